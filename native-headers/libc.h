@@ -1,0 +1,11 @@
+/* What the libc bindings are generated from; libc.symbols picks the declarations. */
+#include <locale.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
