@@ -1,7 +1,7 @@
 # Finds the build's tools. Sourced by build, ucx-java and the scripts beside it.
 
 # Fetched tools and UCX builds live outside the clone, so they survive `clean` and serve every clone.
-cache=${UCX_JAVA_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ucx-java-build}
+cache=${UCXJAVA_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ucx-java-build}
 
 fail() {
   echo "ucx-java: $*" >&2
