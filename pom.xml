@@ -16,6 +16,7 @@
   </licenses>
 
   <modules>
+    <module>ucx-java-native</module>
     <module>ucx-java-core</module>
   </modules>
 
@@ -24,6 +25,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- ./build sets this to the UCX that scripts/get-ucx provides. -->
+    <ucx.prefix>${maven.multiModuleProjectDirectory}/target/no-ucx-use-the-build-script</ucx.prefix>
   </properties>
 
   <dependencyManagement>
@@ -31,6 +34,18 @@
       <dependency>
         <groupId>dev.ucxjava</groupId>
         <artifactId>ucx-java-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ucxjava</groupId>
+        <artifactId>ucx-java-core</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>dev.ucxjava</groupId>
+        <artifactId>ucx-java-native</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -114,6 +129,10 @@
             <environmentVariables>
               <UCX_NET_DEVICES>lo</UCX_NET_DEVICES>
             </environmentVariables>
+            <systemPropertyVariables>
+              <ucxjava.library.path>${ucx.prefix}/lib</ucxjava.library.path>
+              <ucxjava.test.prefix>${ucx.prefix}</ucxjava.test.prefix>
+            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 60 s

@@ -1,2 +1,5 @@
 /* What the ucp bindings are generated from; ucp.symbols picks the declarations. */
 #include <ucp/api/ucp.h>
+
+/* Exported by libucs, but declared in a header that UCX does not install. */
+void ucs_debug_disable_signals(void);

@@ -5334,5 +5334,62 @@ public class Ucp extends Ucp$shared {
            throw new AssertionError("should not reach here", ex$);
         }
     }
+
+    private static class ucs_debug_disable_signals {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(    );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_debug_disable_signals");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_debug_disable_signals()
+     * }
+     */
+    public static FunctionDescriptor ucs_debug_disable_signals$descriptor() {
+        return ucs_debug_disable_signals.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_debug_disable_signals()
+     * }
+     */
+    public static MethodHandle ucs_debug_disable_signals$handle() {
+        return ucs_debug_disable_signals.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_debug_disable_signals()
+     * }
+     */
+    public static MemorySegment ucs_debug_disable_signals$address() {
+        return ucs_debug_disable_signals.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_debug_disable_signals()
+     * }
+     */
+    public static void ucs_debug_disable_signals() {
+        var mh$ = ucs_debug_disable_signals.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_debug_disable_signals");
+            }
+            mh$.invokeExact();
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
 }
 

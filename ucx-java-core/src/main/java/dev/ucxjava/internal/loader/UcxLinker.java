@@ -1,0 +1,113 @@
+package dev.ucxjava.internal.loader;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.ucxjava.UcxVersion;
+import dev.ucxjava.internal.bindings.libc.Libc;
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Brings UCX into the process without disturbing the JVM. */
+final class UcxLinker {
+  private UcxLinker() {}
+
+  /**
+   * Loads the folder's libraries and returns their version.
+   *
+   * @param resident whether other code has loaded libucs already
+   * @throws UnsatisfiedLinkError with the dynamic linker's reason
+   */
+  static UcxVersion link(UcxFolder folder, boolean resident) {
+    if (!resident) {
+      setDefaultVariables();
+    }
+    // libucs parses its settings as it is loaded.
+    NeutralLocale.call(() -> loadLibraries(folder));
+    if (SymbolLookup.loaderLookup().find("ucp_get_version").isEmpty()) {
+      throw new UnsatisfiedLinkError("libucp.so.0 is not UCX: it has no ucp_get_version");
+    }
+    if (resident && System.getenv("UCX_ERROR_SIGNALS") == null) {
+      Ucp.ucs_debug_disable_signals(); // Too late to keep the handlers out, so remove them.
+    }
+    return version();
+  }
+
+  /**
+   * As it is loaded, libucs takes over SIGSEGV, on which the JVM's null checks and safepoints rely,
+   * and SIGHUP. Only the environment is read early enough to stop that.
+   */
+  private static void setDefaultVariables() {
+    setDefault("UCX_ERROR_SIGNALS", "");
+    setDefault("UCX_DEBUG_SIGNO", "0");
+    if (System.getenv(LibrarySearch.PATH_VARIABLE) != null) {
+      // UCX would report our variable as a misspelling of one of its own.
+      setDefault("UCX_WARN_UNUSED_ENV_VARS", "n");
+    }
+  }
+
+  private static void setDefault(String name, String value) {
+    try (Arena arena = Arena.ofConfined()) {
+      if (Libc.setenv(arena.allocateFrom(name), arena.allocateFrom(value), 0) != 0) {
+        throw new UnsatisfiedLinkError("setenv failed for " + name);
+      }
+    }
+  }
+
+  /** Loads each library after those it needs, so that none relies on an RPATH: Debian's have none. */
+  private static UcxFolder loadLibraries(UcxFolder folder) {
+    try {
+      load(folder.libucm());
+    } catch (UnsatisfiedLinkError alone) {
+      // libucm also calls libucs. If it was linked to bind at once, it loads only as its dependency.
+      loadTogether(folder, alone);
+    }
+    load(folder.libucs());
+    load(folder.libuct());
+    load(folder.libucp());
+    return folder;
+  }
+
+  private static void loadTogether(UcxFolder folder, UnsatisfiedLinkError alone) {
+    String remedy = "; if the files are sound, add the folder to LD_LIBRARY_PATH";
+    try {
+      load(folder.libucs());
+    } catch (UnsatisfiedLinkError e) {
+      throw new UnsatisfiedLinkError(alone.getMessage() + "; " + e.getMessage() + remedy);
+    }
+    Path resident = SystemLibraries.residentFolder();
+    if (resident != null && !isSameFile(new UcxFolder(resident).libucm(), folder.libucm())) {
+      throw new UnsatisfiedLinkError("libucs.so.0 took its libucm from " + resident + remedy);
+    }
+  }
+
+  private static boolean isSameFile(Path one, Path other) {
+    try {
+      return Files.isSameFile(one, other);
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private static void load(Path library) {
+    // The bindings find symbols through the class loader.
+    System.load(library.toString());
+    // UCX patches libc and runs threads, so it must outlive a class loader that is collected.
+    var _ = SymbolLookup.libraryLookup(library, Arena.global());
+  }
+
+  private static UcxVersion version() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment major = arena.allocate(JAVA_INT);
+      MemorySegment minor = arena.allocate(JAVA_INT);
+      MemorySegment release = arena.allocate(JAVA_INT);
+      Ucp.ucp_get_version(major, minor, release);
+      return new UcxVersion(
+          major.get(JAVA_INT, 0), minor.get(JAVA_INT, 0), release.get(JAVA_INT, 0));
+    }
+  }
+}
