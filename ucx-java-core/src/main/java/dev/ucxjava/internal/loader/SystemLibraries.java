@@ -55,7 +55,9 @@ final class SystemLibraries {
     // Every other UCX library needs libucm.
     String maps = read("/proc/self/maps");
     int at = maps.indexOf("/libucm.so");
-    return at < 0 ? null : toPath(maps.substring(maps.indexOf('/', maps.lastIndexOf('\n', at)), at));
+    return at < 0
+        ? null
+        : toPath(maps.substring(maps.indexOf('/', maps.lastIndexOf('\n', at)), at));
   }
 
   private static String libraryPath() {

@@ -3,7 +3,6 @@ package dev.ucxjava.internal.loader;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.ucxjava.UcxVersion;
-import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -24,7 +23,7 @@ final class UcxLinker {
    */
   static UcxVersion link(UcxFolder folder, boolean resident) {
     if (!resident) {
-      setDefaultVariables();
+      LoadTimeDefaults.apply();
     }
     // libucs parses its settings as it is loaded.
     NeutralLocale.call(() -> loadLibraries(folder));
@@ -38,32 +37,14 @@ final class UcxLinker {
   }
 
   /**
-   * As it is loaded, libucs takes over SIGSEGV, on which the JVM's null checks and safepoints rely,
-   * and SIGHUP. Only the environment is read early enough to stop that.
+   * Loads each library after those it needs, so that none relies on an RPATH: Debian's have none.
    */
-  private static void setDefaultVariables() {
-    setDefault("UCX_ERROR_SIGNALS", "");
-    setDefault("UCX_DEBUG_SIGNO", "0");
-    if (System.getenv(LibrarySearch.PATH_VARIABLE) != null) {
-      // UCX would report our variable as a misspelling of one of its own.
-      setDefault("UCX_WARN_UNUSED_ENV_VARS", "n");
-    }
-  }
-
-  private static void setDefault(String name, String value) {
-    try (Arena arena = Arena.ofConfined()) {
-      if (Libc.setenv(arena.allocateFrom(name), arena.allocateFrom(value), 0) != 0) {
-        throw new UnsatisfiedLinkError("setenv failed for " + name);
-      }
-    }
-  }
-
-  /** Loads each library after those it needs, so that none relies on an RPATH: Debian's have none. */
   private static UcxFolder loadLibraries(UcxFolder folder) {
     try {
       load(folder.libucm());
     } catch (UnsatisfiedLinkError alone) {
-      // libucm also calls libucs. If it was linked to bind at once, it loads only as its dependency.
+      // libucm also calls libucs. If it was linked to bind at once, it loads only as its
+      // dependency.
       loadTogether(folder, alone);
     }
     load(folder.libucs());
