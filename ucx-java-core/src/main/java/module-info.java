@@ -2,9 +2,12 @@ import org.jspecify.annotations.NullMarked;
 
 /** UCX for the JVM. Needs {@code --enable-native-access=dev.ucxjava}. */
 @NullMarked
+@SuppressWarnings("module") // dev.ucxjava.cuda is built after this module
 module dev.ucxjava {
   requires static transitive org.jspecify;
   requires org.slf4j;
 
   exports dev.ucxjava;
+  exports dev.ucxjava.internal.memory to
+      dev.ucxjava.cuda;
 }

@@ -1,0 +1,17 @@
+package dev.ucxjava;
+
+/**
+ * Selects the messages whose tag equals {@code tag} in the bits that are set in {@code mask}.
+ *
+ * @param tag the value to look for
+ * @param mask the bits to compare
+ */
+public record TagFilter(long tag, long mask) {
+  /** Selects every message. */
+  public static final TagFilter ANY = new TagFilter(0, 0);
+
+  /** Whether the filter selects a message with that tag. */
+  public boolean matches(long messageTag) {
+    return ((messageTag ^ tag) & mask) == 0;
+  }
+}

@@ -1,0 +1,85 @@
+package dev.ucxjava.internal.log;
+
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/**
+ * Logs through SLF4J from a thread of its own, which lives while there is something to log. An
+ * appender is user code: it may block, throw or call back, and none of that may reach a worker.
+ */
+public final class Log {
+  private static final int MOST_QUEUED = 1024;
+  private static final ArrayDeque<Entry> QUEUE = new ArrayDeque<>();
+  private static @Nullable Thread writer;
+
+  private record Entry(Level level, String message, @Nullable Throwable cause) {}
+
+  private Log() {}
+
+  public static void debug(String message) {
+    add(new Entry(Level.DEBUG, message, null));
+  }
+
+  public static void info(String message) {
+    add(new Entry(Level.INFO, message, null));
+  }
+
+  public static void warn(String message) {
+    warn(message, null);
+  }
+
+  public static void warn(String message, @Nullable Throwable cause) {
+    add(new Entry(Level.WARN, message, cause));
+  }
+
+  public static void error(String message, Throwable cause) {
+    add(new Entry(Level.ERROR, message, cause));
+  }
+
+  /** Gives what is queued a moment to be written, as the process may be about to end. */
+  public static void flush() throws InterruptedException {
+    Thread thread;
+    synchronized (QUEUE) {
+      thread = writer;
+    }
+    if (thread != null && !thread.equals(Thread.currentThread())) {
+      thread.join(500);
+    }
+  }
+
+  private static void add(Entry entry) {
+    synchronized (QUEUE) {
+      if (QUEUE.size() < MOST_QUEUED) {
+        QUEUE.add(entry);
+      }
+      if (writer == null) {
+        writer = Thread.ofPlatform().daemon().name("ucx-log").start(Log::write);
+      }
+    }
+  }
+
+  private static void write() {
+    for (Entry entry = next(); entry != null; entry = next()) {
+      try {
+        LoggerFactory.getLogger("dev.ucxjava")
+            .atLevel(entry.level())
+            .setCause(entry.cause())
+            .log(entry.message());
+      } catch (Throwable appenderFailure) {
+        Thread thread = Thread.currentThread();
+        thread.getUncaughtExceptionHandler().uncaughtException(thread, appenderFailure);
+      }
+    }
+  }
+
+  private static @Nullable Entry next() {
+    synchronized (QUEUE) {
+      if (QUEUE.isEmpty()) {
+        writer = null;
+      }
+      return QUEUE.poll();
+    }
+  }
+}

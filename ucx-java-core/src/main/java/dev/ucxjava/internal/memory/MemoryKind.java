@@ -1,0 +1,24 @@
+package dev.ucxjava.internal.memory;
+
+import dev.ucxjava.internal.ucx.BufferType;
+
+/** Where memory lives, which decides who may touch it and what UCX is told about it. */
+public enum MemoryKind {
+  HOST(BufferType.HOST),
+  /** Lent by the user: host memory, unless UCX finds otherwise. */
+  UNKNOWN(BufferType.DETECT),
+  CUDA(BufferType.DETECT),
+  CUDA_MANAGED(BufferType.DETECT),
+  /** A list of other memory. */
+  SCATTERED(BufferType.IOV);
+
+  private final BufferType bufferType;
+
+  MemoryKind(BufferType bufferType) {
+    this.bufferType = bufferType;
+  }
+
+  public BufferType bufferType() {
+    return bufferType;
+  }
+}

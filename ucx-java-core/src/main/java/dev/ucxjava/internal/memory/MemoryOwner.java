@@ -1,0 +1,93 @@
+package dev.ucxjava.internal.memory;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.Executor;
+
+/**
+ * Memory that stays valid while anyone holds a reference to it: its creator, and each operation
+ * that has given its address to UCX.
+ */
+public abstract class MemoryOwner {
+  private static final VarHandle REFERENCES = referencesHandle();
+
+  private final MemoryKind kind;
+
+  private volatile int references = 1;
+
+  /** Starts with one reference, the creator's. */
+  protected MemoryOwner(MemoryKind kind) {
+    this.kind = kind;
+  }
+
+  public final MemoryKind kind() {
+    return kind;
+  }
+
+  /** Adds a reference, unless the last one is gone. */
+  public final boolean tryRetain() {
+    for (int count = references; count > 0; count = references) {
+      if (REFERENCES.compareAndSet(this, count, count + 1)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Drops a reference; the last one frees the memory on this thread. */
+  public final void release() {
+    if (dropReference()) {
+      free();
+    }
+  }
+
+  /** As {@link #release()}, for a caller that holds a lock: slow freeing goes to {@code later}. */
+  public final void release(Executor later) {
+    if (dropReference()) {
+      if (freesQuickly()) {
+        free();
+      } else {
+        later.execute(this::free);
+      }
+    }
+  }
+
+  /** The address to give UCX for a segment that this owner was pinned for. */
+  public long addressOf(MemorySegment segment, long offset) {
+    return segment.address() + offset;
+  }
+
+  /** The count to give UCX for so many bytes. */
+  public long count(long length) {
+    return length;
+  }
+
+  /** Runs once, after the last reference is dropped, and never under a worker's lock. */
+  protected abstract void free();
+
+  boolean freesQuickly() {
+    return false;
+  }
+
+  final boolean isInUse() {
+    return references > 0;
+  }
+
+  /** Gives freed memory a new creator. */
+  final void revive() {
+    REFERENCES.setRelease(this, 1);
+  }
+
+  private boolean dropReference() {
+    return (int) REFERENCES.getAndAdd(this, -1) == 1;
+  }
+
+  private static VarHandle referencesHandle() {
+    try {
+      return MethodHandles.lookup().findVarHandle(MemoryOwner.class, "references", int.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("references", e);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.ucxjava.internal.memory;
+
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The scopes whose memory can be kept alive for UCX. One for the process, as memory is. */
+public final class MemoryOwners {
+  private static final ConcurrentHashMap<MemorySegment.Scope, MemoryOwner> OWNERS =
+      new ConcurrentHashMap<>();
+
+  private MemoryOwners() {}
+
+  /** Makes every segment of the scope go without a copy, with the owner retained meanwhile. */
+  public static void register(MemorySegment.Scope scope, MemoryOwner owner) {
+    OWNERS.put(scope, owner);
+  }
+
+  public static void unregister(MemorySegment.Scope scope) {
+    OWNERS.remove(scope);
+  }
+
+  static boolean isRegistered(MemorySegment.Scope scope) {
+    return OWNERS.containsKey(scope);
+  }
+
+  /**
+   * Retains what keeps this part of the segment valid, or returns null if nothing of ours does.
+   *
+   * @throws IllegalStateException if the memory has been closed
+   */
+  public static @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {
+    if (!segment.isNative()) {
+      return null;
+    }
+    requireAlive(segment);
+    Loan loan = Loan.pinCovering(segment, offset, length);
+    return loan != null ? loan : pinScope(segment.scope());
+  }
+
+  static @Nullable MemoryOwner pinScope(MemorySegment.Scope scope) {
+    MemoryOwner owner = OWNERS.get(scope);
+    if (owner != null && !owner.tryRetain()) {
+      throw closed();
+    }
+    return owner;
+  }
+
+  static void requireAlive(MemorySegment segment) {
+    if (!segment.scope().isAlive()) {
+      throw closed();
+    }
+  }
+
+  private static IllegalStateException closed() {
+    return new IllegalStateException("the segment's arena or buffer is closed");
+  }
+}

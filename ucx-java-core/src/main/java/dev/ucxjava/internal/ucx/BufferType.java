@@ -1,0 +1,11 @@
+package dev.ucxjava.internal.ucx;
+
+/** What UCX is told about the buffer of an operation. */
+public enum BufferType {
+  /** Contiguous host memory, which spares UCX from asking a GPU driver. */
+  HOST,
+  /** Contiguous memory of a type that UCX finds out. */
+  DETECT,
+  /** An array of {@code ucp_dt_iov_t}. */
+  IOV
+}

@@ -1,0 +1,44 @@
+package dev.ucxjava.internal.ucx;
+
+import dev.ucxjava.internal.bindings.libc.Libc;
+import dev.ucxjava.internal.bindings.libc.pollfd;
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** How a thread sleeps until a worker has something to do, and how another wakes it. */
+public final class EventDescriptor {
+  private final MemorySegment worker;
+  private final MemorySegment watched = pollfd.allocate(Arena.ofAuto());
+  private boolean closed;
+
+  EventDescriptor(MemorySegment worker, int descriptor) {
+    this.worker = worker;
+    pollfd.fd(watched, descriptor);
+    pollfd.events(watched, (short) Libc.POLLIN());
+  }
+
+  /**
+   * Asks UCX to report its next event, and returns false if it has work already. This swallows an
+   * earlier {@link #signal()}, and then returns false too. For the thread that drives the worker.
+   */
+  public boolean arm() {
+    return Ucp.ucp_worker_arm(worker) == Status.OK;
+  }
+
+  /** Sleeps until an event or signal. Call it after {@link #arm()}, without the worker's lock. */
+  public void await(int timeoutMillis) {
+    Libc.poll(watched, 1, timeoutMillis);
+  }
+
+  /** Ends the current or next {@link #await}. For any thread, even during or after the close. */
+  public synchronized void signal() {
+    if (!closed) {
+      Ucp.ucp_worker_signal(worker);
+    }
+  }
+
+  synchronized void close() {
+    closed = true;
+  }
+}

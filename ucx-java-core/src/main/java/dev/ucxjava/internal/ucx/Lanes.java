@@ -1,0 +1,33 @@
+package dev.ucxjava.internal.ucx;
+
+import dev.ucxjava.Transport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Reads an endpoint's lanes from UCX's printed description. {@code ucp_ep_query} will not do: it
+ * reports nothing on UCX 1.13, and later lists the connection manager as a TCP transport.
+ */
+final class Lanes {
+  private static final Pattern LANE =
+      Pattern.compile("lane\\[\\d+]:\\s+\\d+:([^/\\s]+)/(\\S+)\\.\\d+ (.*)");
+  private static final Pattern FOR_MESSAGES = Pattern.compile("\\bam\\b");
+  private static final Pattern FOR_DATA = Pattern.compile("#\\d|tag_offload|rkey_ptr");
+
+  private Lanes() {}
+
+  static List<Transport> parse(String description) {
+    List<Transport> transports = new ArrayList<>();
+    for (Matcher lane = LANE.matcher(description); lane.find(); ) {
+      Transport transport = new Transport(lane.group(1), lane.group(2));
+      if (FOR_MESSAGES.matcher(lane.group(3)).find()) {
+        transports.addFirst(transport);
+      } else if (FOR_DATA.matcher(lane.group(3)).find()) {
+        transports.add(transport);
+      }
+    }
+    return transports.stream().distinct().toList();
+  }
+}

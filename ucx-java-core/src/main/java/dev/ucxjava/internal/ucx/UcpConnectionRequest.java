@@ -1,0 +1,45 @@
+package dev.ucxjava.internal.ucx;
+
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_conn_request_attr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A {@code ucp_conn_request_h}, valid until it is accepted or rejected. */
+public final class UcpConnectionRequest {
+  private final long handle;
+
+  UcpConnectionRequest(long handle) {
+    this.handle = handle;
+  }
+
+  /** The client's address, if known. Safe whatever the client sent. */
+  public @Nullable InetSocketAddress clientAddress() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment attributes = query(Ucp.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ADDR(), arena);
+      return attributes == null
+          ? null
+          : SocketAddresses.read(ucp_conn_request_attr.client_address(attributes));
+    }
+  }
+
+  /** The client's id, or 0. This parses what the client sent, and UCX aborts on garbage. */
+  public long clientId() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment attributes = query(Ucp.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID(), arena);
+      return attributes == null ? 0 : ucp_conn_request_attr.client_id(attributes);
+    }
+  }
+
+  MemorySegment handle() {
+    return MemorySegment.ofAddress(handle);
+  }
+
+  private @Nullable MemorySegment query(int field, Arena arena) {
+    MemorySegment attributes = ucp_conn_request_attr.allocate(arena);
+    ucp_conn_request_attr.field_mask(attributes, field);
+    return Ucp.ucp_conn_request_query(handle(), attributes) == Status.OK ? attributes : null;
+  }
+}

@@ -1,0 +1,86 @@
+package dev.ucxjava.internal.ucx;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.UcxVersion;
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_context_attr;
+import dev.ucxjava.internal.bindings.ucp.ucp_params;
+import dev.ucxjava.internal.loader.UcxLibrary;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Map;
+
+/** A {@code ucp_context_h}. Its workers share it, and whoever releases it last cleans it up. */
+public final class UcpContext {
+  /** The oldest API that we run on; asking for a newer one than is loaded draws a warning. */
+  private static final int API_MINOR = 13;
+
+  private final MemorySegment handle;
+  private final UcxVersion version;
+  private final long memoryTypes;
+  private int references = 1;
+
+  private UcpContext(MemorySegment handle, UcxVersion version, long memoryTypes) {
+    this.handle = handle;
+    this.version = version;
+    this.memoryTypes = memoryTypes;
+  }
+
+  /** Loads UCX if need be, and makes a context with these options over the environment's. */
+  public static UcpContext open(Map<String, String> options) {
+    UcxVersion version = UcxLibrary.load().version();
+    return UcxLibrary.inCLocale(() -> initialize(options, version));
+  }
+
+  private static UcpContext initialize(Map<String, String> options, UcxVersion version) {
+    try (Arena arena = Arena.ofConfined();
+        UcpConfig config = UcpConfig.read(version)) {
+      options.forEach(config::set);
+      MemorySegment parameters = ucp_params.allocate(arena);
+      ucp_params.field_mask(parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
+      ucp_params.features(
+          parameters, Ucp.UCP_FEATURE_TAG() | Ucp.UCP_FEATURE_AM() | Ucp.UCP_FEATURE_WAKEUP());
+      ucp_params.mt_workers_shared(parameters, 1);
+      MemorySegment out = arena.allocate(ADDRESS);
+      int status = Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out);
+      if (UcxStatus.of(status) == UcxStatus.NO_DEVICE) {
+        throw new UcxException(
+            "UCX found no usable transport or device; check the options TLS and NET_DEVICES, and"
+                + " the variables UCX_TLS and UCX_NET_DEVICES",
+            UcxStatus.NO_DEVICE);
+      }
+      Status.check("creating a UCX context", status);
+      MemorySegment handle = out.get(ADDRESS, 0);
+      MemorySegment attributes = ucp_context_attr.allocate(arena);
+      ucp_context_attr.field_mask(attributes, Ucp.UCP_ATTR_FIELD_MEMORY_TYPES());
+      Status.check("querying the UCX context", Ucp.ucp_context_query(handle, attributes));
+      return new UcpContext(handle, version, ucp_context_attr.memory_types(attributes));
+    }
+  }
+
+  public UcxVersion version() {
+    return version;
+  }
+
+  public boolean movesCudaMemory() {
+    return (memoryTypes & 1L << Ucp.UCS_MEMORY_TYPE_CUDA()) != 0;
+  }
+
+  /** Drops a reference: the opener's, or a worker's. */
+  public synchronized void release() {
+    if (--references == 0) {
+      Ucp.ucp_cleanup(handle);
+    }
+  }
+
+  synchronized MemorySegment retain() {
+    if (references == 0) {
+      throw new IllegalStateException("the context is closed");
+    }
+    references++;
+    return handle;
+  }
+}

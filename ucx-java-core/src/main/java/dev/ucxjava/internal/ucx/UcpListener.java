@@ -1,0 +1,72 @@
+package dev.ucxjava.internal.ucx;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+
+import dev.ucxjava.AddressInUseException;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_listener_attr;
+import dev.ucxjava.internal.bindings.ucp.ucp_listener_conn_handler;
+import dev.ucxjava.internal.bindings.ucp.ucp_listener_params;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+
+/** A {@code ucp_listener_h}, for the thread that holds its worker. */
+public final class UcpListener {
+  private final MemorySegment handle;
+
+  private UcpListener(MemorySegment handle) {
+    this.handle = handle;
+  }
+
+  /** Binds the address; connection requests are reported under {@code number}. */
+  public static UcpListener bind(UcpWorker worker, InetSocketAddress address, int number) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment parameters = ucp_listener_params.allocate(arena);
+      ucp_listener_params.field_mask(
+          parameters,
+          Ucp.UCP_LISTENER_PARAM_FIELD_SOCK_ADDR() | Ucp.UCP_LISTENER_PARAM_FIELD_CONN_HANDLER());
+      SocketAddresses.write(address, ucp_listener_params.sockaddr(parameters), arena);
+      MemorySegment handler = ucp_listener_params.conn_handler(parameters);
+      ucp_listener_conn_handler.cb(handler, Upcalls.REQUESTED);
+      ucp_listener_conn_handler.arg(handler, MemorySegment.ofAddress(worker.key | number));
+      MemorySegment out = arena.allocate(ADDRESS);
+      int status = Ucp.ucp_listener_create(worker.handle, parameters, out);
+      if (status != Status.OK) {
+        throw failure("cannot listen on " + SocketAddresses.format(address), status);
+      }
+      return new UcpListener(out.get(ADDRESS, 0));
+    }
+  }
+
+  private static UcxException failure(String what, int status) {
+    return UcxStatus.of(status) == UcxStatus.BUSY
+        ? new AddressInUseException(what + ": the address is in use")
+        : new UcxException(
+            what
+                + ": "
+                + Status.describe(status)
+                + "; is it an address of this host, and may this user bind the port?",
+            UcxStatus.of(status));
+  }
+
+  public InetSocketAddress localAddress() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment attributes = ucp_listener_attr.allocate(arena);
+      ucp_listener_attr.field_mask(attributes, Ucp.UCP_LISTENER_ATTR_FIELD_SOCKADDR());
+      Status.check("querying the listener", Ucp.ucp_listener_query(handle, attributes));
+      return SocketAddresses.read(ucp_listener_attr.sockaddr(attributes));
+    }
+  }
+
+  public void reject(UcpConnectionRequest request) {
+    Ucp.ucp_listener_reject(handle, request.handle());
+  }
+
+  /** Destroys the listener. Each request it reported must have been accepted or rejected. */
+  public void destroy() {
+    Ucp.ucp_listener_destroy(handle);
+  }
+}

@@ -1,0 +1,216 @@
+package dev.ucxjava.internal.ucx;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_am_handler_param;
+import dev.ucxjava.internal.bindings.ucp.ucp_tag_recv_info;
+import dev.ucxjava.internal.bindings.ucp.ucp_worker_attr;
+import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
+import dev.ucxjava.internal.loader.UcxLibrary;
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/**
+ * A {@code ucp_worker_h}, for one thread at a time. A method that takes a {@code slot} returns a
+ * status or a request, and reports the request's end under that slot.
+ */
+public final class UcpWorker {
+  private static final MethodHandle PROGRESS =
+      Linkage.downcall(Ucp.ucp_worker_progress$address(), Ucp.ucp_worker_progress$descriptor());
+
+  /** Critical, as it only unlinks a list entry: it cannot block, log or call back. */
+  private static final MethodHandle PROBE =
+      Linkage.downcall(
+          Ucp.ucp_tag_probe_nb$address(),
+          Ucp.ucp_tag_probe_nb$descriptor(),
+          Linker.Option.critical(false));
+
+  private static final MethodHandle RECEIVE_TAGGED =
+      Linkage.downcall(Ucp.ucp_tag_msg_recv_nbx$address(), Ucp.ucp_tag_msg_recv_nbx$descriptor());
+  private static final MethodHandle RECEIVE_BODY =
+      Linkage.downcall(Ucp.ucp_am_recv_data_nbx$address(), Ucp.ucp_am_recv_data_nbx$descriptor());
+  private static final MethodHandle DROP_BODY =
+      Linkage.downcall(Ucp.ucp_am_data_release$address(), Ucp.ucp_am_data_release$descriptor());
+  private static final MethodHandle FREE_REQUEST =
+      Linkage.downcall(Ucp.ucp_request_free$address(), Ucp.ucp_request_free$descriptor());
+  private static final long PROBED_TAG = ucp_tag_recv_info.sender_tag$offset();
+  private static final long PROBED_SIZE = ucp_tag_recv_info.length$offset();
+
+  final MemorySegment handle;
+  final long key;
+  final RequestParameters parameters;
+
+  private final UcpContext context;
+  private final long address;
+  private final long probed = NativeMemory.allocateZeroed(ucp_tag_recv_info.sizeof());
+  private final EventDescriptor events;
+
+  private UcpWorker(UcpContext context, MemorySegment handle, WorkerCallbacks callbacks) {
+    this.context = context;
+    this.handle = handle;
+    this.address = handle.address();
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment descriptor = arena.allocate(JAVA_INT);
+      Status.check("getting the worker's event descriptor", Ucp.ucp_worker_get_efd(handle, descriptor));
+      this.events = new EventDescriptor(handle, descriptor.get(JAVA_INT, 0));
+    }
+    this.key = Upcalls.register(callbacks);
+    this.parameters = new RequestParameters(key);
+  }
+
+  /** Creates a worker whose connection requests can carry {@code clientId}. */
+  public static UcpWorker create(UcpContext context, long clientId, WorkerCallbacks callbacks) {
+    MemorySegment contextHandle = context.retain();
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment parameters = ucp_worker_params.allocate(arena);
+      ucp_worker_params.field_mask(
+          parameters,
+          Ucp.UCP_WORKER_PARAM_FIELD_THREAD_MODE()
+              | Ucp.UCP_WORKER_PARAM_FIELD_FLAGS()
+              | Ucp.UCP_WORKER_PARAM_FIELD_CLIENT_ID());
+      ucp_worker_params.thread_mode(parameters, Ucp.UCS_THREAD_MODE_SERIALIZED());
+      // UCX never ends the receive of a message whose sender died halfway; we count those ourselves.
+      ucp_worker_params.flags(parameters, Ucp.UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK());
+      ucp_worker_params.client_id(parameters, clientId);
+      MemorySegment out = arena.allocate(ADDRESS);
+      Status.check(
+          "creating a worker",
+          UcxLibrary.inCLocale(() -> Ucp.ucp_worker_create(contextHandle, parameters, out)));
+      return new UcpWorker(context, out.get(ADDRESS, 0), callbacks);
+    } catch (RuntimeException e) {
+      context.release();
+      throw e;
+    }
+  }
+
+  public EventDescriptor events() {
+    return events;
+  }
+
+  /** Lets UCX work, and call back. Returns whether it did anything. */
+  public boolean progress() {
+    try {
+      return (int) PROGRESS.invokeExact(address) != 0;
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Takes the oldest tag message out of UCX's queue, and returns its handle, or 0. */
+  public long probe() {
+    try {
+      return (long) PROBE.invokeExact(address, 0L, 0L, 1, probed);
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  public long probedTag() {
+    return NativeMemory.getLong(probed + PROBED_TAG);
+  }
+
+  public long probedSize() {
+    return NativeMemory.getLong(probed + PROBED_SIZE);
+  }
+
+  /** Receives a probed message. */
+  public long receiveTagged(long message, long buffer, long count, BufferType type, int slot) {
+    try {
+      return (long)
+          RECEIVE_TAGGED.invokeExact(
+              address, buffer, count, message, parameters.forReceiving(slot, type));
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Fetches the body of an active message that came by rendezvous. */
+  public long fetchBody(long descriptor, long buffer, long count, BufferType type, int slot) {
+    try {
+      return (long)
+          RECEIVE_BODY.invokeExact(
+              address, descriptor, buffer, count, parameters.forReceiving(slot, type));
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Copies the body of an eager active message, and gives it back to UCX. Returns a status. */
+  public long copyBody(long data, long size, long buffer, long count, BufferType type) {
+    long status = Status.OK;
+    if (type == BufferType.HOST) {
+      NativeMemory.copy(data, buffer, size);
+    } else {
+      status = fetchBody(data, buffer, count, type, 0);
+      if (context.version().atLeast(1, 22)) {
+        // From this version on, receiving a kept body also releases it.
+        return status;
+      }
+    }
+    dropBody(data);
+    return status;
+  }
+
+  /** Gives a kept body or rendezvous descriptor back to UCX. */
+  public void dropBody(long data) {
+    try {
+      DROP_BODY.invokeExact(address, data);
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Gives a request back to UCX. An unfinished one goes on, but reports nothing. */
+  public void freeRequest(long request) {
+    try {
+      FREE_REQUEST.invokeExact(request);
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Has active messages with that id reported from now on. */
+  public void acceptMessages(int id) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment handler = ucp_am_handler_param.allocate(arena);
+      ucp_am_handler_param.field_mask(
+          handler,
+          Ucp.UCP_AM_HANDLER_PARAM_FIELD_ID()
+              | Ucp.UCP_AM_HANDLER_PARAM_FIELD_FLAGS()
+              | Ucp.UCP_AM_HANDLER_PARAM_FIELD_CB()
+              | Ucp.UCP_AM_HANDLER_PARAM_FIELD_ARG());
+      ucp_am_handler_param.id(handler, id);
+      ucp_am_handler_param.flags(
+          handler, Ucp.UCP_AM_FLAG_WHOLE_MSG() | Ucp.UCP_AM_FLAG_PERSISTENT_DATA());
+      ucp_am_handler_param.cb(handler, Upcalls.MESSAGE);
+      ucp_am_handler_param.arg(handler, MemorySegment.ofAddress(key | id));
+      Status.check(
+          "registering active message id " + id,
+          Ucp.ucp_worker_set_am_recv_handler(this.handle, handler));
+    }
+  }
+
+  /** The largest header of an active message; UCX's release builds crash on a larger one. */
+  public long maxHeaderSize() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment attributes = ucp_worker_attr.allocate(arena);
+      ucp_worker_attr.field_mask(attributes, Ucp.UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER());
+      Status.check("querying the worker", Ucp.ucp_worker_query(handle, attributes));
+      return ucp_worker_attr.max_am_header(attributes);
+    }
+  }
+
+  /** Destroys the worker. Its listeners must be gone, and its requests freed. */
+  public void destroy() {
+    events.close();
+    Ucp.ucp_worker_destroy(handle);
+    Upcalls.unregister(key);
+    parameters.free();
+    NativeMemory.free(probed);
+    context.release();
+  }
+}
