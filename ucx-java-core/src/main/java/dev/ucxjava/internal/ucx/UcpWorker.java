@@ -141,18 +141,17 @@ public final class UcpWorker {
 
   /** Copies the body of an eager active message, and gives it back to UCX. Returns a status. */
   public long copyBody(long data, long size, long buffer, long count, BufferType type) {
-    long status = Status.OK;
-    if (type == BufferType.HOST) {
-      NativeMemory.copy(data, buffer, size);
-    } else {
-      status = fetchBody(data, buffer, count, type, 0);
-      if (context.version().atLeast(1, 22)) {
-        // From this version on, receiving a kept body also releases it.
-        return status;
-      }
+    if (type != BufferType.HOST && copiesBodiesToDevices()) {
+      return fetchBody(data, buffer, count, type, 0);
     }
+    NativeMemory.copy(data, buffer, size);
     dropBody(data);
-    return status;
+    return Status.OK;
+  }
+
+  /** Before 1.22, UCX leaks or wrongly frees a kept eager body that it is asked to copy. */
+  public boolean copiesBodiesToDevices() {
+    return context.version().atLeast(1, 22);
   }
 
   /** Gives a kept body or rendezvous descriptor back to UCX. */

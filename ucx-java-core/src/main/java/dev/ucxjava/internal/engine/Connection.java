@@ -1,0 +1,156 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.Traffic;
+import dev.ucxjava.Transport;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.ucx.SocketAddresses;
+import dev.ucxjava.internal.ucx.UcpEndpoint;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The state of one connection. {@link Connections} moves it through its life. */
+public final class Connection {
+  enum State {
+    CONNECTING,
+    OPEN,
+    /** Closed by this side, which waits for its sends to complete. */
+    DRAINING,
+    /** This side has said goodbye, and waits for the answer. */
+    LEAVING,
+    ENDED
+  }
+
+  /** How far the peer has got with a close of its own. */
+  enum PeerState {
+    STAYING,
+    SAID_GOODBYE,
+    /** We have told it that we hold all it sent. */
+    ACKNOWLEDGED
+  }
+
+  /** The number by which the peer names itself in its messages to us. */
+  final int id;
+
+  final UcpEndpoint endpoint;
+  final @Nullable InetSocketAddress remoteAddress;
+  final Chain<Operation> operations = new Chain<>();
+  final FlowControl flow = new FlowControl();
+  final Liveness liveness = new Liveness();
+
+  State state = State.CONNECTING;
+  PeerState peerState = PeerState.STAYING;
+
+  /** Whether the peer has confirmed that it holds all we sent. */
+  boolean acknowledged;
+
+  /** How many messages the peer has sent in all, once it has said so. */
+  long peerTotal = -1;
+
+  /** The number by which we name ourselves to the peer. */
+  int idAtPeer;
+
+  long peerMaxMessageSize = Long.MAX_VALUE;
+  long deadline = Engine.NEVER;
+
+  /** The status with which UCX reported the connection lost, or 0. */
+  int lostWith;
+
+  int unfinishedSends;
+  int unfinishedFetches;
+  int heldMessages;
+  long messagesSent;
+  long bytesSent;
+  long messagesArrived;
+  long bytesArrived;
+  long nextCorrelation;
+  List<Transport> transports = List.of();
+  @Nullable InetSocketAddress localAddress;
+  @Nullable UcxException failure;
+
+  /** Whether the user has closed it, and so wants nothing more from it. */
+  volatile boolean released;
+
+  private @Nullable Object attachment;
+
+  Connection(int id, UcpEndpoint endpoint, @Nullable InetSocketAddress remoteAddress) {
+    this.id = id;
+    this.endpoint = endpoint;
+    this.remoteAddress = remoteAddress;
+  }
+
+  /** The host's own object for this connection. */
+  public @Nullable Object attachment() {
+    return attachment;
+  }
+
+  public void attach(Object attachment) {
+    this.attachment = attachment;
+  }
+
+  /** Throws if the user has closed it. For any thread. */
+  public void requireNotReleased() {
+    if (released) {
+      throw new IllegalStateException("the endpoint to " + this + " is closed");
+    }
+  }
+
+  public boolean hasEnded() {
+    return state == State.ENDED;
+  }
+
+  /** Whether a send could still go out. */
+  public boolean takesSends() {
+    return state == State.OPEN && peerState == PeerState.STAYING && lostWith == 0;
+  }
+
+  /** Why it ended, or null if it has not or did so in order. */
+  public @Nullable UcxException failure() {
+    return failure;
+  }
+
+  /** The transports in use, or last in use. */
+  public List<Transport> transports() {
+    if (takesSends()) {
+      transports = endpoint.transports();
+    }
+    return transports;
+  }
+
+  public @Nullable InetSocketAddress localAddress() {
+    return localAddress;
+  }
+
+  public @Nullable InetSocketAddress remoteAddress() {
+    return remoteAddress;
+  }
+
+  public Traffic traffic() {
+    return new Traffic(messagesSent, bytesSent, messagesArrived, bytesArrived);
+  }
+
+  /** Whether no further message will come, although the connection may not have ended. */
+  boolean isExhausted() {
+    return hasEnded() || peerState == PeerState.ACKNOWLEDGED;
+  }
+
+  /** The failure of an operation that the connection's end overtook. */
+  UcxException cutShort(String operation) {
+    if (failure == null || failure instanceof EndpointClosedException) {
+      String closer = released ? "this side" : "the peer";
+      return new EndpointClosedException(operation + " failed: " + closer + " closed the endpoint");
+    }
+    String message = operation + " failed: " + failure.getMessage();
+    return failure instanceof CloseTimeoutException
+        ? new EndpointClosedException(message)
+        : new PeerFailedException(message, failure.status());
+  }
+
+  @Override
+  public String toString() {
+    return remoteAddress == null ? "peer " + id : SocketAddresses.format(remoteAddress);
+  }
+}

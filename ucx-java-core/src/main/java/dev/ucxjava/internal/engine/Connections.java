@@ -1,0 +1,270 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.ConnectFailedException;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.engine.Connection.PeerState;
+import dev.ucxjava.internal.engine.Connection.State;
+import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.ucx.SocketAddresses;
+import dev.ucxjava.internal.ucx.UcpConnectionRequest;
+import dev.ucxjava.internal.ucx.UcpEndpoint;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's connections: how they begin, are found, are watched and end. */
+public final class Connections {
+  /** How long the parts of a message that are already on this host get to come in. */
+  static final Duration GRACE = Duration.ofMillis(200);
+
+  /** More steps than a shared-memory queue has entries. */
+  private static final int MOST_STEPS_AFTER_LOSS = 4096;
+
+  private final Engine engine;
+  private final Map<Long, Connection> live = new HashMap<>();
+  private final List<Connection> lost = new ArrayList<>();
+
+  /** Ended connections that still have messages to be received, oldest first. */
+  private final List<Connection> lingering = new ArrayList<>();
+
+  private @Nullable Connection[] byId = new Connection[16];
+  private @Nullable Connection lastFound;
+  private int lastId;
+  private int stepsSinceLoss;
+
+  Connections(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Starts to connect. The host hears that the connection has opened or ended in a later step. */
+  public Connection connect(InetSocketAddress address) {
+    engine.limits.checkAddress(address);
+    int id = freeId();
+    UcpEndpoint endpoint;
+    try {
+      endpoint =
+          UcpEndpoint.connect(
+              engine.worker, address, engine.settings.peerFailureDetection(), engine.managed);
+    } catch (UcxException e) {
+      throw new ConnectFailedException(
+          "cannot connect to " + SocketAddresses.format(address) + ": " + e.getMessage(),
+          e.status());
+    }
+    Connection connection = add(id, endpoint, address);
+    if (engine.managed) {
+      engine.protocol.sayHello(connection);
+    } else {
+      // A flush ends once UCX has wired the connection up.
+      NativeCall.start(engine, "connect", connection, null, endpoint::flush)
+          .attach(flush -> openIf(flush.failure() == null, connection), 0);
+    }
+    return connection;
+  }
+
+  /** The connections that have not ended. */
+  public List<Connection> all() {
+    return List.copyOf(live.values());
+  }
+
+  public int size() {
+    return live.size();
+  }
+
+  /** Accepts a client, or returns null without using up the request if there is no room. */
+  @Nullable Connection accept(UcpConnectionRequest request, @Nullable InetSocketAddress address) {
+    if (live.size() >= WireFormat.MAX_SENDER) {
+      return null;
+    }
+    int id = freeId();
+    UcpEndpoint endpoint =
+        UcpEndpoint.accept(engine.worker, request, engine.settings.peerFailureDetection());
+    return add(id, endpoint, address);
+  }
+
+  @Nullable Connection withId(int id) {
+    return id < byId.length ? byId[id] : null;
+  }
+
+  @Nullable Connection withHandle(long handle) {
+    if (handle == 0) {
+      return null;
+    }
+    // Remembering the last one spares the plain wire's active messages a boxed key.
+    if (lastFound == null || lastFound.endpoint.handle() != handle) {
+      lastFound = live.get(handle);
+    }
+    return lastFound;
+  }
+
+  void open(Connection connection) {
+    connection.state = State.OPEN;
+    connection.deadline = Engine.NEVER;
+    connection.transports();
+    connection.localAddress = connection.lostWith == 0 ? connection.endpoint.localAddress() : null;
+    engine.host.opened(connection);
+  }
+
+  /** Notes that UCX has given the connection up. Safe inside a callback. */
+  void markLost(Connection connection, int status) {
+    if (connection.lostWith == 0 && !connection.hasEnded()) {
+      connection.lostWith = status;
+      lost.add(connection);
+    }
+  }
+
+  boolean anyLost() {
+    return !lost.isEmpty();
+  }
+
+  /**
+   * Ends the lost connections, once UCX has run dry: news of a disconnect overtakes the messages
+   * that wait in a shared-memory queue.
+   */
+  void endLost(boolean dry) {
+    if (!dry && ++stepsSinceLoss < MOST_STEPS_AFTER_LOSS) {
+      return;
+    }
+    stepsSinceLoss = 0;
+    List<Connection> ending = List.copyOf(lost);
+    lost.clear();
+    for (Connection connection : ending) {
+      int status = connection.lostWith;
+      if (connection.state == State.CONNECTING) {
+        end(connection, Failures.connectFailed(connection, status));
+      } else if (connection.acknowledged || connection.peerState == PeerState.ACKNOWLEDGED) {
+        end(connection, null);
+      } else {
+        end(connection, Failures.lost(connection, status, engine.managed));
+      }
+    }
+  }
+
+  /** Keeps deadlines and heartbeats. */
+  void tick(long elapsed, boolean streaming) {
+    Duration peerTimeout = engine.settings.peerTimeout();
+    for (Connection connection : live.isEmpty() ? List.<Connection>of() : all()) {
+      if (engine.now >= connection.deadline) {
+        end(connection, overdue(connection));
+      } else if (engine.managed && connection.state != State.CONNECTING) {
+        Liveness liveness = connection.liveness;
+        if (liveness.silence(elapsed, connection.messagesArrived, streaming) >= peerTimeout.toNanos()) {
+          end(connection, Failures.silent(connection, peerTimeout));
+        } else if (liveness.heartbeatDue(elapsed, connection.messagesSent)) {
+          engine.protocol.say(connection, Kind.HEARTBEAT, 0);
+        }
+      }
+    }
+    for (int i = lingering.size() - 1; i >= 0; i--) {
+      Connection connection = lingering.get(i);
+      if (engine.now >= connection.deadline) {
+        connection.deadline = Engine.NEVER;
+        engine.mailbox.purge(connection);
+      }
+    }
+  }
+
+  /** Ends the connection now: in order if {@code failure} is null. Every end comes through here. */
+  void end(Connection connection, @Nullable UcxException failure) {
+    if (connection.hasEnded()) {
+      return;
+    }
+    boolean handleClosed = connection.state == State.LEAVING && !engine.managed;
+    connection.state = State.ENDED;
+    connection.failure = failure;
+    live.remove(connection.endpoint.handle(), connection);
+    lastFound = null;
+    engine.countEnded(connection);
+    if (!handleClosed) {
+      boolean force = engine.settings.peerFailureDetection();
+      NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
+          .attach(Outcome.IGNORED, 0);
+    }
+    for (Operation operation : connection.operations.toList()) {
+      if (operation.stage == Operation.Stage.WAITING) {
+        operation.finish(connection.cutShort(operation.describe()));
+      } else {
+        operation.giveUpAt = engine.after(GRACE);
+      }
+    }
+    // What a failed peer left behind is kept for a while; what an orderly one did, until taken.
+    connection.deadline = failure == null ? Engine.NEVER : engine.after(engine.settings.peerTimeout());
+    if (connection.heldMessages > 0) {
+      lingering.add(connection);
+    }
+    if (connection.released) {
+      engine.mailbox.purge(connection);
+    }
+    retireIfSpent(connection);
+    engine.host.ended(connection);
+  }
+
+  /** Frees the id of an ended connection once no message bears it. */
+  void retireIfSpent(Connection connection) {
+    if (connection.hasEnded()
+        && connection.heldMessages == 0
+        && connection.equals(byId[connection.id])) {
+      byId[connection.id] = null;
+      lingering.remove(connection);
+    }
+  }
+
+  private void openIf(boolean wiredUp, Connection connection) {
+    if (wiredUp && connection.state == State.CONNECTING) {
+      open(connection);
+    }
+  }
+
+  private @Nullable UcxException overdue(Connection connection) {
+    if (connection.state == State.CONNECTING) {
+      return Failures.connectTimedOut(connection, engine.settings.connectTimeout());
+    }
+    if (connection.acknowledged || connection.peerState == PeerState.ACKNOWLEDGED) {
+      return null;
+    }
+    return new CloseTimeoutException(
+        "the close of the connection to "
+            + connection
+            + " did not finish within "
+            + Failures.format(engine.settings.closeTimeout())
+            + " (closeTimeout), with "
+            + connection.unfinishedSends
+            + " sends that the peer has not taken");
+  }
+
+  private Connection add(int id, UcpEndpoint endpoint, @Nullable InetSocketAddress address) {
+    Connection connection = new Connection(id, endpoint, address);
+    connection.deadline = engine.after(engine.settings.connectTimeout());
+    if (id >= byId.length) {
+      byId = Arrays.copyOf(byId, 2 * id);
+    }
+    byId[id] = connection;
+    live.put(endpoint.handle(), connection);
+    lastFound = null;
+    return connection;
+  }
+
+  /** Ids go round, so that a peer that was given up for dead is not taken for its successor. */
+  private int freeId() {
+    for (int tries = 0; tries < WireFormat.MAX_SENDER; tries++) {
+      lastId = lastId % WireFormat.MAX_SENDER + 1;
+      if (withId(lastId) == null) {
+        return lastId;
+      }
+    }
+    for (Connection oldest : List.copyOf(lingering)) {
+      engine.mailbox.purge(oldest);
+      if (withId(oldest.id) == null) {
+        return oldest.id;
+      }
+    }
+    throw new ConnectFailedException(
+        "a worker has at most " + WireFormat.MAX_SENDER + " endpoints", UcxStatus.EXCEEDS_LIMIT);
+  }
+}

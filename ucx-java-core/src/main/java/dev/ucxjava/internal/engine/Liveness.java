@@ -1,0 +1,53 @@
+package dev.ucxjava.internal.engine;
+
+/** Tells, tick by tick, whether a peer has fallen silent and whether it needs a sign of life. */
+final class Liveness {
+  /** A transfer may keep heartbeats waiting behind it for as long as it would take at 1 MB/s. */
+  static final long NANOS_PER_BYTE = 1000;
+
+  /** How often the peer wants to hear from us. */
+  long heartbeatNanos = Engine.NEVER;
+
+  /** The bytes of the peer's messages that are being fetched. */
+  long bytesUnderWay;
+
+  private long controlsArrived;
+  private long lastArrived;
+  private long lastSent;
+  private long silentNanos;
+  private long excusedNanos;
+  private long quietNanos;
+
+  void controlArrived() {
+    controlsArrived++;
+  }
+
+  /**
+   * How long the peer has been silent.
+   *
+   * @param streaming whether UCX was busy with parts of messages; it does not say whose
+   */
+  long silence(long elapsed, long messagesArrived, boolean streaming) {
+    long arrived = messagesArrived + controlsArrived;
+    if (arrived != lastArrived) {
+      lastArrived = arrived;
+      silentNanos = 0;
+      excusedNanos = 0;
+    } else if (streaming && excusedNanos / NANOS_PER_BYTE < bytesUnderWay) {
+      excusedNanos += elapsed;
+    } else {
+      silentNanos += elapsed;
+    }
+    return silentNanos;
+  }
+
+  boolean heartbeatDue(long elapsed, long messagesSent) {
+    quietNanos = messagesSent == lastSent ? quietNanos + elapsed : 0;
+    lastSent = messagesSent;
+    if (quietNanos < heartbeatNanos) {
+      return false;
+    }
+    quietNanos = 0;
+    return true;
+  }
+}

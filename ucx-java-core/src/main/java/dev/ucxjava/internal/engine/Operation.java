@@ -1,0 +1,191 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.ucx.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something asked of the engine, from the call to its end. It may be over by the time the call
+ * returns it; either way the caller must at once {@link #attach} an outcome.
+ */
+public abstract class Operation {
+  enum Stage {
+    /** UCX does not hold it: it waits for a message, for credit or for its connection's end. */
+    WAITING,
+    IN_FLIGHT,
+    /** Reported as failed, though UCX still holds the request and so the memory. */
+    ABANDONED,
+    OVER
+  }
+
+  final Engine engine;
+
+  /** Its place among the pending operations of its connection or, lacking one, of the engine. */
+  final Chain.Node<Operation> pendingNode = new Chain.Node<>(this);
+
+  Stage stage = Stage.OVER;
+  @Nullable Connection connection;
+  @Nullable MemoryOwner memory;
+  long since;
+  long giveUpAt;
+  boolean warnedAbout;
+
+  private @Nullable Outcome outcome;
+  private @Nullable UcxException failure;
+  private long token;
+
+  Operation(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Has the result reported, now if there is one. The token is for the outcome's own use. */
+  public final void attach(Outcome outcome, long token) {
+    this.token = token;
+    if (stage == Stage.OVER) {
+      outcome.ended(this);
+      dispose();
+    } else {
+      this.outcome = outcome;
+    }
+  }
+
+  /** If it has succeeded already, disposes of it in place of {@link #attach} and returns true. */
+  public final boolean disposeIfDone() {
+    if (stage != Stage.OVER || failure != null) {
+      return false;
+    }
+    dispose();
+    return true;
+  }
+
+  public final boolean isOver() {
+    return stage == Stage.OVER;
+  }
+
+  /** Gives up on it, and reports nothing. Returns false if it has to run to its end. */
+  public final boolean withdraw() {
+    if (stage == Stage.WAITING) {
+      outcome = Outcome.IGNORED;
+      finish(null);
+      return true;
+    }
+    if (endsUnobserved()) {
+      outcome = Outcome.IGNORED;
+      return true;
+    }
+    return false;
+  }
+
+  public final @Nullable UcxException failure() {
+    return failure;
+  }
+
+  public final long token() {
+    return token;
+  }
+
+  public final @Nullable Connection connection() {
+    return connection;
+  }
+
+  /** What it is and whom it concerns, for errors and reports. */
+  abstract String describe();
+
+  /** Whether nothing is lost if it finishes in flight with nobody listening. */
+  boolean endsUnobserved() {
+    return true;
+  }
+
+  /** Whether a lost connection, reported for this operation, is surely that of its own. */
+  boolean speaksForConnection() {
+    return true;
+  }
+
+  /** Undoes the subclass's bookkeeping, before the result is reported. */
+  void leave() {}
+
+  /** Offers the object for reuse. */
+  void recycle() {}
+
+  final void begin(@Nullable Connection connection, @Nullable MemoryOwner memory) {
+    this.stage = Stage.WAITING;
+    this.connection = connection;
+    this.memory = memory;
+    this.since = engine.now;
+    this.giveUpAt = Engine.NEVER;
+    this.warnedAbout = false;
+  }
+
+  /** Lists it as pending, so that it fails with its connection and shows in reports. */
+  final void enlist() {
+    pendingNode.unlink();
+    (connection == null ? engine.unboundOperations : connection.operations).add(pendingNode);
+  }
+
+  /** Takes what a call returned that was posted under {@link RequestTable#nextSlot()}. */
+  final void posted(long result) {
+    if (Status.isRequest(result)) {
+      stage = Stage.IN_FLIGHT;
+      engine.requests.add(this, result);
+      enlist();
+    } else {
+      completed((int) result);
+    }
+  }
+
+  /** Takes UCX's verdict. */
+  final void completed(int status) {
+    if (stage == Stage.ABANDONED) {
+      dispose();
+    } else if (status == Status.OK) {
+      finish(null);
+    } else if (connection == null || !Status.isConnectionLoss(status)) {
+      finish(Failures.ofOperation(describe(), status));
+    } else if (connection.hasEnded()) {
+      finish(connection.cutShort(describe()));
+    } else if (speaksForConnection()) {
+      // The connection's end will fail it, with a better reason than this status.
+      stage = Stage.WAITING;
+      enlist();
+      engine.connections.markLost(connection, status);
+    } else {
+      finish(Failures.ofOperation(describe(), status));
+    }
+  }
+
+  final void finish(@Nullable UcxException failure) {
+    conclude(Stage.OVER, failure);
+    if (outcome != null) {
+      outcome.ended(this);
+      dispose();
+    }
+  }
+
+  /** Fails it although UCX has not let go. Its memory stays retained until UCX does. */
+  final void abandon(UcxException failure) {
+    conclude(Stage.ABANDONED, failure);
+    if (outcome != null) {
+      outcome.ended(this);
+    }
+  }
+
+  private void conclude(Stage last, @Nullable UcxException failure) {
+    this.stage = last;
+    this.failure = failure;
+    pendingNode.unlink();
+    leave();
+  }
+
+  private void dispose() {
+    if (memory != null) {
+      memory.release(engine.host);
+      memory = null;
+    }
+    stage = Stage.OVER;
+    connection = null;
+    outcome = null;
+    failure = null;
+    recycle();
+  }
+}

@@ -1,0 +1,177 @@
+package dev.ucxjava.internal.engine;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ucxjava.MessageRejectedException;
+import dev.ucxjava.internal.engine.Connection.State;
+import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.log.Log;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Reads each active message that arrives, and speaks the managed wire's control messages. */
+public final class Protocol {
+  private static final int LONGEST_REASON = 400;
+  private static final int HEARTBEATS_PER_TIMEOUT = 4;
+
+  /** Far above any real window, and low enough that sums of credit cannot overflow. */
+  private static final long MOST_CREDIT = 1L << 60;
+
+  private final Engine engine;
+  private final long creditBatch;
+
+  Protocol(Engine engine, long receiveWindow) {
+    this.engine = engine;
+    this.creditBatch = Math.max(1, receiveWindow / 4);
+  }
+
+  /**
+   * Tells the sender that its message was not handled.
+   *
+   * @param correlation the message's, or 0 if the sender waits for no answer
+   */
+  public void refuse(Connection sender, int id, long correlation, String reason) {
+    String text = "active message " + id + " " + reason;
+    byte[] bytes = text.substring(0, Math.min(text.length(), LONGEST_REASON)).getBytes(UTF_8);
+    if (engine.managed && !sender.hasEnded()) {
+      engine.sender.control(sender, Kind.REFUSAL, correlation, MemorySegment.ofArray(bytes));
+    }
+  }
+
+  void sayHello(Connection to) {
+    Settings settings = engine.settings;
+    Hello hello =
+        new Hello(
+            to.id,
+            settings.receiveWindow(),
+            settings.maxMessageSize(),
+            settings.peerTimeout().toMillis(),
+            engine.version);
+    engine.sender.control(to, Kind.HELLO, WireFormat.VERSION, hello.encode());
+  }
+
+  void say(Connection to, Kind kind, long argument) {
+    if (!to.hasEnded() && to.lostWith == 0) {
+      engine.sender.control(to, kind, argument, MemorySegment.NULL);
+    }
+  }
+
+  /** Returns the credit of a message that has been taken, once a batch has come together. */
+  void taken(Connection sender, long headerAndBodySize) {
+    FlowControl flow = sender.flow;
+    flow.owed += FlowControl.cost(headerAndBodySize);
+    // A message can overtake our handling of its sender's hello; the next one returns its credit.
+    if (flow.owed >= creditBatch && engine.managed && sender.state != State.CONNECTING) {
+      say(sender, Kind.CREDIT, flow.owed);
+      flow.owed = 0;
+    }
+  }
+
+  void arrived(Inbound message) {
+    if (!engine.managed) {
+      accept(message, engine.connections.withHandle(message.replyEndpoint));
+      return;
+    }
+    long first = message.headerSize < Long.BYTES ? -1 : message.words[0];
+    Kind kind = WireFormat.kindOf(first);
+    Connection sender =
+        kind == Kind.HELLO
+            ? engine.connections.withHandle(message.replyEndpoint)
+            : engine.connections.withId(WireFormat.senderOf(first));
+    if (sender == null || sender.hasEnded()) {
+      engine.mailbox.drop(message);
+      return;
+    }
+    String violation;
+    if (kind == null || message.headerSize < kind.prefixSize()) {
+      violation = "it sent a message of an unknown kind, or with too short a header";
+    } else if ((kind == Kind.HELLO) != (sender.state == State.CONNECTING)) {
+      violation = "its hello is missing or came twice";
+    } else {
+      message.kind = kind;
+      message.prefixSize = kind.prefixSize();
+      if (!kind.isControl()) {
+        message.label = WireFormat.idOf(first);
+        accept(message, sender);
+        return;
+      }
+      sender.liveness.controlArrived();
+      violation = obey(sender, message);
+    }
+    engine.mailbox.drop(message);
+    if (violation != null) {
+      engine.connections.end(sender, Failures.violation(sender, violation));
+    }
+  }
+
+  private void accept(Inbound message, @Nullable Connection sender) {
+    engine.countArrival(sender, message.size);
+    engine.mailbox.hold(message, sender);
+    if (message.size > engine.maxMessageSize) {
+      Log.warn("Dropped " + message.describe(engine) + ", over the maxMessageSize");
+      engine.mailbox.drop(message);
+    } else {
+      engine.mailbox.offer(message);
+    }
+  }
+
+  /** Acts on a control message, and returns what is wrong with it, if anything. */
+  private @Nullable String obey(Connection sender, Inbound message) {
+    long argument = message.words[1];
+    switch (message.kind) {
+      case HELLO -> {
+        return greet(sender, message);
+      }
+      case CREDIT -> {
+        if (argument < 0 || argument > MOST_CREDIT || sender.flow.credit > MOST_CREDIT) {
+          return "it granted a credit of " + argument;
+        }
+        engine.sender.grant(sender, argument);
+      }
+      case GOODBYE -> engine.closer.goodbyeArrived(sender, argument);
+      case ACKNOWLEDGE -> engine.closer.acknowledgementArrived(sender, argument);
+      case DONE -> engine.closer.doneArrived(sender);
+      case REFUSAL -> refused(sender, argument, message);
+      default -> {
+        // A heartbeat has done its work by arriving.
+      }
+    }
+    return null;
+  }
+
+  private @Nullable String greet(Connection sender, Inbound message) {
+    Hello hello;
+    try {
+      hello = Hello.decode(message.words, message.headerSize);
+    } catch (IllegalArgumentException e) {
+      return e.getMessage();
+    }
+    if (hello.ucx().minor() != engine.version.minor()) {
+      Log.warn(
+          sender
+              + " runs UCX "
+              + hello.ucx()
+              + " and this side "
+              + engine.version
+              + "; mixed versions often fail or hang");
+    }
+    sender.idAtPeer = hello.senderId();
+    sender.flow.credit = Math.min(hello.window(), MOST_CREDIT);
+    sender.peerMaxMessageSize = hello.maxMessageSize();
+    sender.liveness.heartbeatNanos =
+        TimeUnit.MILLISECONDS.toNanos(hello.peerTimeoutMillis()) / HEARTBEATS_PER_TIMEOUT;
+    engine.connections.open(sender);
+    return null;
+  }
+
+  private void refused(Connection sender, long correlation, Inbound message) {
+    String reason = "at " + sender + ", " + new String(message.header().toArray(JAVA_BYTE), UTF_8);
+    if (correlation == 0) {
+      Log.warn("A message was not handled: " + reason);
+    } else {
+      engine.receiver.failReply(sender, correlation, new MessageRejectedException(reason));
+    }
+  }
+}

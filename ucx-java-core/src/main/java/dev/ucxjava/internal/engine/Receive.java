@@ -1,0 +1,130 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A receive. {@link Receiver#prepare} gives one that takes a message of any size into the pool;
+ * {@link #into} or {@link #claiming} change that before it is started.
+ */
+public final class Receive extends Operation {
+  static final long EXACT = -1;
+
+  final Chain.Node<Receive> postedNode = new Chain.Node<>(this);
+
+  /** Whom it takes messages from; {@link #connection} becomes the sender once one has matched. */
+  @Nullable Connection source;
+
+  /** The tag wanted, and after a match the message's. */
+  long tag;
+
+  long mask;
+  long order;
+  long address;
+  long capacity;
+  long size;
+  MemorySegment.@Nullable Scope scope;
+  boolean claims;
+  boolean matched;
+  boolean forBody;
+  boolean fetching;
+  @Nullable Inbound claimed;
+
+  Receive(Engine engine) {
+    super(engine);
+  }
+
+  /**
+   * Receives into the segment, and takes over the reference to {@code memory}. If that is null the
+   * message goes to the pool, for the outcome to copy.
+   */
+  public Receive into(
+      MemorySegment segment, long offset, long capacity, @Nullable MemoryOwner memory) {
+    this.memory = memory;
+    this.address = memory == null ? 0 : memory.addressOf(segment, offset);
+    this.capacity = capacity;
+    this.scope = segment.scope();
+    return this;
+  }
+
+  /** Only claims the message, for the outcome to fetch or drop. */
+  public Receive claiming() {
+    claims = true;
+    return this;
+  }
+
+  public long tag() {
+    return tag;
+  }
+
+  public long size() {
+    return size;
+  }
+
+  /** Who sent the message, where the wire tells. */
+  public @Nullable Connection sender() {
+    return engine.managed ? connection : null;
+  }
+
+  /** Hands over the block that a pooled receive has filled. */
+  public Block takeBlock() {
+    Block block = (Block) Objects.requireNonNull(memory);
+    memory = null;
+    return block;
+  }
+
+  /** The message that a claiming receive has got. */
+  public Inbound claimed() {
+    return Objects.requireNonNull(claimed);
+  }
+
+  /** Disposes of a receive that has no outcome yet, and no message. */
+  void discard() {
+    if (isOver()) {
+      attach(Outcome.IGNORED, 0);
+    } else {
+      withdraw();
+    }
+  }
+
+  @Override
+  String describe() {
+    String what =
+        forBody
+            ? "of the body of active message " + tag
+            : engine.describeTag(tag)
+                + (mask == EXACT || matched ? "" : " under mask 0x" + Long.toHexString(mask));
+    return "receive " + what + " from " + (connection == null ? "any peer" : connection);
+  }
+
+  @Override
+  boolean endsUnobserved() {
+    return false;
+  }
+
+  @Override
+  boolean speaksForConnection() {
+    return engine.managed || forBody;
+  }
+
+  @Override
+  void leave() {
+    postedNode.unlink();
+    if (fetching && connection != null) {
+      connection.unfinishedFetches--;
+      connection.liveness.bytesUnderWay -= size;
+    }
+    fetching = false;
+  }
+
+  @Override
+  void recycle() {
+    source = null;
+    scope = null;
+    claimed = null;
+    engine.receiver.spares.keep(this);
+  }
+}

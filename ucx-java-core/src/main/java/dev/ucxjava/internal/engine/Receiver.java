@@ -1,0 +1,294 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.MessageTruncatedException;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.engine.Inbound.Form;
+import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.MemoryKind;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.ucx.BufferType;
+import dev.ucxjava.internal.ucx.Status;
+import dev.ucxjava.internal.ucx.UcpWorker;
+import org.jspecify.annotations.Nullable;
+
+/** The way in: starts receives, brings them together with messages, and fetches the bytes. */
+public final class Receiver {
+  final Spares<Receive> spares = new Spares<>();
+
+  private final Engine engine;
+  private final UcpWorker worker;
+  private final Mailbox mailbox;
+  private final Matcher matcher;
+
+  Receiver(Engine engine, UcpWorker worker, Mailbox mailbox, boolean managed) {
+    this.engine = engine;
+    this.worker = worker;
+    this.mailbox = mailbox;
+    this.matcher = new Matcher(managed, mailbox.held);
+  }
+
+  /** A receive that must go to {@link #post}, {@link #postForReply} or {@link #fetch}. */
+  public Receive prepare() {
+    Receive receive = spares.take();
+    if (receive == null) {
+      receive = new Receive(engine);
+    }
+    receive.begin(null, null);
+    receive.capacity = Long.MAX_VALUE;
+    receive.mask = Receive.EXACT;
+    receive.claims = false;
+    receive.matched = false;
+    receive.forBody = false;
+    return receive;
+  }
+
+  /** Starts a receive of a tag message from that connection, or from any if it is null. */
+  public Receive post(Receive receive, @Nullable Connection source, long tag, long mask) {
+    receive.source = source;
+    receive.connection = source;
+    receive.tag = tag;
+    receive.mask = mask;
+    if (engine.isClosed()) {
+      receive.finish(workerClosed(receive));
+      return receive;
+    }
+    Inbound message = matcher.messageFor(source, tag, mask);
+    if (message != null) {
+      Matcher.remove(message);
+      take(receive, message);
+    } else if (source != null && source.isExhausted()) {
+      receive.finish(source.cutShort(receive.describe()));
+    } else {
+      matcher.add(receive);
+      receive.enlist();
+    }
+    return receive;
+  }
+
+  /** Starts a receive of the answer to a request that is about to be sent. */
+  public Receive postForReply(Receive receive, Connection source) {
+    return post(receive, source, WireFormat.replyTag(++source.nextCorrelation), Receive.EXACT);
+  }
+
+  /** Starts to fetch a message that the host has claimed, and that is no longer its own after. */
+  public Receive fetch(Receive receive, Inbound message) {
+    if (engine.isClosed()) {
+      receive.tag = message.label;
+      receive.forBody = message.form != Form.TAGGED;
+      receive.finish(workerClosed(receive));
+    } else {
+      take(receive, message);
+    }
+    return receive;
+  }
+
+  /** The message that such a receive would get now. It stays queued. */
+  public @Nullable Inbound peek(@Nullable Connection source, long tag, long mask) {
+    return engine.isClosed() ? null : matcher.messageFor(source, tag, mask);
+  }
+
+  /** Takes the tag messages out of UCX's queue, and returns whether there were any. */
+  boolean drain() {
+    boolean any = false;
+    for (long handle = worker.probe(); handle != 0; handle = worker.probe()) {
+      arrived(handle, worker.probedTag(), worker.probedSize());
+      any = true;
+    }
+    return any;
+  }
+
+  /** Fails the receive that waits for the answer with that correlation, if one does. */
+  void failReply(Connection from, long correlation, UcxException failure) {
+    Receive receive = matcher.receiveFor(from, WireFormat.replyTag(correlation));
+    if (receive != null) {
+      receive.finish(failure);
+    }
+  }
+
+  /** Gives a held tag message to a receive, or queues it. */
+  void match(Inbound message, boolean newest) {
+    Connection sender = message.sender;
+    Receive receive = usableReceiveFor(sender, message.label);
+    if (receive != null) {
+      take(receive, message);
+    } else if (engine.managed && (WireFormat.isReply(message.label) || Mailbox.isUnwanted(sender))) {
+      mailbox.drop(message);
+    } else {
+      matcher.add(message, newest);
+      engine.host.unmatched(sender, message.label, message.size);
+    }
+  }
+
+  private void arrived(long handle, long wireTag, long size) {
+    Connection sender = null;
+    long tag = wireTag;
+    if (engine.managed) {
+      sender = engine.connections.withId(WireFormat.senderOfTag(wireTag));
+      tag = WireFormat.withoutSender(wireTag);
+      if (sender == null || sender.hasEnded()) {
+        // It comes from a peer that was given up for dead.
+        mailbox.dropTagged(handle);
+        return;
+      }
+    }
+    engine.countArrival(sender, size);
+    Receive receive = usableReceiveFor(sender, tag);
+    if (receive != null && !receive.claims && size <= Math.min(receive.capacity, engine.maxMessageSize)) {
+      // The usual case needs no record of the message.
+      bind(receive, sender, tag, size);
+      if (provideMemory(receive)) {
+        transfer(receive, Form.TAGGED, handle);
+      } else {
+        mailbox.dropTagged(handle);
+      }
+      if (sender != null) {
+        engine.protocol.taken(sender, size);
+      }
+      return;
+    }
+    Inbound message = mailbox.blank(Form.TAGGED, handle, tag, size);
+    mailbox.hold(message, sender);
+    if (size > engine.maxMessageSize) {
+      refuseOversized(receive, message);
+    } else {
+      match(message, true);
+    }
+  }
+
+  /** The oldest receive for such a message; those whose memory was closed meanwhile fail. */
+  private @Nullable Receive usableReceiveFor(@Nullable Connection sender, long tag) {
+    Receive receive = matcher.receiveFor(sender, tag);
+    while (receive != null && receive.scope != null && !receive.scope.isAlive()) {
+      receive.finish(
+          new UcxException(
+              receive.describe() + " failed: the segment's arena was closed",
+              UcxStatus.INVALID_ADDRESS));
+      receive = matcher.receiveFor(sender, tag);
+    }
+    return receive;
+  }
+
+  private void take(Receive receive, Inbound message) {
+    receive.forBody = message.form != Form.TAGGED;
+    bind(receive, message.sender, message.label, message.size);
+    if (receive.claims) {
+      message.claimed = true;
+      receive.claimed = message;
+      receive.finish(null);
+    } else if (message.size > receive.capacity) {
+      mailbox.drop(message);
+      receive.finish(
+          new MessageTruncatedException(receive.describe(), receive.size, receive.capacity));
+    } else if (provideMemory(receive) && canCopy(receive, message)) {
+      transfer(receive, message.form, message.handle);
+      mailbox.forget(message);
+    } else {
+      mailbox.drop(message);
+    }
+  }
+
+  private void bind(Receive receive, @Nullable Connection sender, long label, long size) {
+    receive.postedNode.unlink();
+    receive.matched = true;
+    receive.tag = label;
+    receive.size = size;
+    if (sender != null && !sender.equals(receive.connection)) {
+      receive.connection = sender;
+    }
+  }
+
+  /** Gives a pooled receive its block, or fails it. */
+  private boolean provideMemory(Receive receive) {
+    if (receive.memory != null) {
+      return true;
+    }
+    try {
+      Block block = engine.payloads.pool().take(receive.size);
+      receive.memory = block;
+      receive.address = block.address();
+      return true;
+    } catch (OutOfMemoryError e) {
+      receive.finish(
+          new UcxException(
+              receive.describe() + " failed: " + e.getMessage() + "; set maxMessageSize",
+              UcxStatus.NO_MEMORY));
+      return false;
+    }
+  }
+
+  private boolean canCopy(Receive receive, Inbound message) {
+    if (message.form != Form.EAGER
+        || receive.memory == null
+        || receive.memory.kind() != MemoryKind.CUDA
+        || worker.copiesBodiesToDevices()) {
+      return true;
+    }
+    receive.finish(
+        new UcxException(
+            receive.describe()
+                + " failed: an eager body reaches device memory only from UCX 1.22 on; send it"
+                + " with Delivery.RENDEZVOUS",
+            UcxStatus.UNSUPPORTED));
+    return false;
+  }
+
+  private void transfer(Receive receive, Form form, long handle) {
+    MemoryOwner memory = receive.memory;
+    BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
+    long count = memory == null ? 0 : memory.count(receive.size);
+    int slot = engine.requests.nextSlot();
+    long result;
+    if (handle == 0) {
+      result = Status.OK;
+    } else if (form == Form.TAGGED) {
+      result = worker.receiveTagged(handle, receive.address, count, type, slot);
+    } else if (form == Form.EAGER) {
+      result = worker.copyBody(handle, receive.size, receive.address, count, type);
+    } else {
+      result = worker.fetchBody(handle, receive.address, count, type, slot);
+    }
+    if (Status.isRequest(result)) {
+      watch(receive);
+    }
+    receive.posted(result);
+  }
+
+  /** UCX never ends the receive of an eager message whose sender died halfway, so we must. */
+  private void watch(Receive receive) {
+    Connection connection = receive.connection;
+    if (connection != null) {
+      receive.fetching = true;
+      connection.unfinishedFetches++;
+      connection.liveness.bytesUnderWay += receive.size;
+    }
+    if (connection != null && connection.hasEnded()) {
+      receive.giveUpAt = engine.after(Connections.GRACE);
+    } else if (!engine.managed) {
+      receive.giveUpAt =
+          engine.after(
+              engine.settings.peerTimeout().plusNanos(receive.size * Liveness.NANOS_PER_BYTE));
+    }
+  }
+
+  private void refuseOversized(@Nullable Receive receive, Inbound message) {
+    String reason =
+        "a message of "
+            + message.describe(engine)
+            + " is over the maxMessageSize of "
+            + engine.maxMessageSize;
+    mailbox.drop(message);
+    if (receive == null) {
+      Log.warn("Dropped: " + reason);
+    } else {
+      receive.finish(new MessageTooLargeException(reason));
+    }
+  }
+
+  private static UcxException workerClosed(Receive receive) {
+    return new EndpointClosedException(receive.describe() + " failed: the worker is closed");
+  }
+}
