@@ -115,6 +115,15 @@
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
+          <executions>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <!-- Tests run on the class path, and use JDK modules that the library does not. -->
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -186,7 +195,7 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|generated-sources)/.* -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.ucxjava -XepOpt:NullAway:UnannotatedSubPackages=dev.ucxjava.internal.bindings -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|generated-sources)/.* -Xep:ThreadPriorityCheck:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.ucxjava -XepOpt:NullAway:UnannotatedSubPackages=dev.ucxjava.internal.bindings -XepOpt:NullAway:JSpecifyMode=true</arg>
                     <arg>-J-XX:+UseSerialGC</arg>
                     <arg>-J-XX:TieredStopAtLevel=1</arg>
                     <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>

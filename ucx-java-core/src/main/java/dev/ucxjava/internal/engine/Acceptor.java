@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
 public final class Acceptor {
   /** Decides, then or later, on a client by its address. It must not run user code itself. */
   public interface Gate {
-    void knocked(Acceptor acceptor, UcpConnectionRequest request, InetSocketAddress client);
+    void knocked(InetSocketAddress client, Answer answer);
+  }
+
+  /** Takes a gate's decision. */
+  public interface Answer {
+    void give(boolean admitted);
   }
 
   private final Engine engine;
@@ -27,7 +32,11 @@ public final class Acceptor {
   private boolean closed;
 
   Acceptor(
-      Engine engine, int number, InetSocketAddress address, @Nullable Gate gate, Object attachment) {
+      Engine engine,
+      int number,
+      InetSocketAddress address,
+      @Nullable Gate gate,
+      Object attachment) {
     this.engine = engine;
     this.number = number;
     this.gate = gate;
@@ -40,8 +49,8 @@ public final class Acceptor {
     return localAddress;
   }
 
-  /** Gives the gate's answer. Nothing that the client sent has been read until now. */
-  public void answer(UcpConnectionRequest request, boolean admitted) {
+  /** Nothing that the client sent has been read until now. */
+  private void answer(UcpConnectionRequest request, boolean admitted) {
     if (!unanswered.remove(request)) {
       return;
     }
@@ -54,7 +63,11 @@ public final class Acceptor {
     try {
       connection = engine.connections.accept(request, client);
     } catch (UcxException e) {
-      Log.info("Could not accept " + client + ", which left or is set up differently: " + e.getMessage());
+      Log.info(
+          "Could not accept "
+              + client
+              + ", which left or is set up differently: "
+              + e.getMessage());
       return;
     }
     if (connection == null) {
@@ -99,7 +112,7 @@ public final class Acceptor {
       } else if (gate == null) {
         answer(request, true);
       } else {
-        gate.knocked(this, request, client);
+        gate.knocked(client, admitted -> answer(request, admitted));
       }
     }
   }

@@ -1,11 +1,13 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.engine.Connection.PeerState;
 import dev.ucxjava.internal.engine.Connection.State;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The orderly close. UCX's own can lose a completed send, so on the managed wire the side that
@@ -36,7 +38,8 @@ public final class Closer {
     connection.released = true;
     if (!connection.hasEnded()) {
       engine.connections.end(
-          connection, new EndpointClosedException("the endpoint to " + connection + " was aborted"));
+          connection,
+          new EndpointClosedException("the endpoint to " + connection + " was aborted"));
     } else if (!engine.isClosed()) {
       engine.mailbox.purge(connection);
     }
@@ -119,8 +122,13 @@ public final class Closer {
       connection.state = State.LEAVING;
       // Past the deadline this request is left behind. It holds none of the user's memory.
       NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(false, slot))
-          .attach(close -> engine.connections.end(connection, close.failure()), 0);
+          .attach(close -> engine.connections.end(connection, plainFailure(connection, close)), 0);
     }
+  }
+
+  private static @Nullable UcxException plainFailure(Connection connection, Operation close) {
+    UcxException failure = close.failure();
+    return failure == null ? null : Failures.lost(connection, failure.status().code(), false);
   }
 
   private static void failWaitingReceives(Connection connection) {

@@ -98,6 +98,10 @@ public final class Connection {
     }
   }
 
+  public boolean isConnecting() {
+    return state == State.CONNECTING;
+  }
+
   public boolean hasEnded() {
     return state == State.ENDED;
   }

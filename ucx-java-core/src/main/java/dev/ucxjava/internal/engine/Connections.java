@@ -44,7 +44,7 @@ public final class Connections {
   }
 
   /** Starts to connect. The host hears that the connection has opened or ended in a later step. */
-  public Connection connect(InetSocketAddress address) {
+  public Connection connect(InetSocketAddress address, Object attachment) {
     engine.limits.checkAddress(address);
     int id = freeId();
     UcpEndpoint endpoint;
@@ -58,6 +58,8 @@ public final class Connections {
           e.status());
     }
     Connection connection = add(id, endpoint, address);
+    connection.attach(attachment);
+    engine.requestStep();
     if (engine.managed) {
       engine.protocol.sayHello(connection);
     } else {
@@ -154,7 +156,8 @@ public final class Connections {
         end(connection, overdue(connection));
       } else if (engine.managed && connection.state != State.CONNECTING) {
         Liveness liveness = connection.liveness;
-        if (liveness.silence(elapsed, connection.messagesArrived, streaming) >= peerTimeout.toNanos()) {
+        if (liveness.silence(elapsed, connection.messagesArrived, streaming)
+            >= peerTimeout.toNanos()) {
           end(connection, Failures.silent(connection, peerTimeout));
         } else if (liveness.heartbeatDue(elapsed, connection.messagesSent)) {
           engine.protocol.say(connection, Kind.HEARTBEAT, 0);
@@ -194,7 +197,8 @@ public final class Connections {
       }
     }
     // What a failed peer left behind is kept for a while; what an orderly one did, until taken.
-    connection.deadline = failure == null ? Engine.NEVER : engine.after(engine.settings.peerTimeout());
+    connection.deadline =
+        failure == null ? Engine.NEVER : engine.after(engine.settings.peerTimeout());
     if (connection.heldMessages > 0) {
       lingering.add(connection);
     }

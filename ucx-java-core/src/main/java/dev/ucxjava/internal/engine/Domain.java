@@ -23,7 +23,9 @@ public final class Domain {
     this.context = UcpContext.open(settings);
     this.payloads =
         new Payloads(
-            context.movesCudaMemory() ? Set.of() : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
+            context.movesCudaMemory()
+                ? Set.of()
+                : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
   }
 
   public Engine newEngine(Settings settings, Host host) {

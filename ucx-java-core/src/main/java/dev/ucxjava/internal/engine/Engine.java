@@ -125,7 +125,9 @@ public final class Engine {
     return requests.size() > 0;
   }
 
-  /** Prepares to sleep after a step that found nothing. Returns false if there is work after all. */
+  /**
+   * Prepares to sleep after a step that found nothing. Returns false if there is work after all.
+   */
   public boolean arm() {
     stepsUntilClock = 0;
     return !closed && !awaitsProgress() && worker.events().arm();
@@ -263,8 +265,7 @@ public final class Engine {
   /** Reads the clock, which is too dear for every step of a fast loop, and ticks if it is time. */
   private boolean readClock() {
     long reading = elapsed();
-    stepsUntilClock =
-        reading - lastClockReading > SLOW_POLLING_NANOS ? 1 : STEPS_PER_CLOCK_READING;
+    stepsUntilClock = reading - lastClockReading > SLOW_POLLING_NANOS ? 1 : STEPS_PER_CLOCK_READING;
     lastClockReading = reading;
     if (closed || reading - now < TICK_NANOS / 2) {
       return false;

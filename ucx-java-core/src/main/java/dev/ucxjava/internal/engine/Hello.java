@@ -45,7 +45,8 @@ record Hello(
       throw new IllegalArgumentException("its hello holds a value that is out of range");
     }
     UcxVersion version =
-        new UcxVersion((int) (ucx >>> 32) & 0xffff, (int) (ucx >>> 16) & 0xffff, (int) ucx & 0xffff);
+        new UcxVersion(
+            (int) (ucx >>> 32) & 0xffff, (int) (ucx >>> 16) & 0xffff, (int) ucx & 0xffff);
     return new Hello((int) senderId, window, maxMessageSize, timeout, version);
   }
 }

@@ -32,10 +32,9 @@ public final class Protocol {
    *
    * @param correlation the message's, or 0 if the sender waits for no answer
    */
-  public void refuse(Connection sender, int id, long correlation, String reason) {
-    String text = "active message " + id + " " + reason;
+  public void refuse(Connection sender, long correlation, String text) {
     byte[] bytes = text.substring(0, Math.min(text.length(), LONGEST_REASON)).getBytes(UTF_8);
-    if (engine.managed && !sender.hasEnded()) {
+    if (engine.managed && sender.takesSends()) {
       engine.sender.control(sender, Kind.REFUSAL, correlation, MemorySegment.ofArray(bytes));
     }
   }
@@ -62,8 +61,7 @@ public final class Protocol {
   void taken(Connection sender, long headerAndBodySize) {
     FlowControl flow = sender.flow;
     flow.owed += FlowControl.cost(headerAndBodySize);
-    // A message can overtake our handling of its sender's hello; the next one returns its credit.
-    if (flow.owed >= creditBatch && engine.managed && sender.state != State.CONNECTING) {
+    if (flow.owed >= creditBatch && engine.managed) {
       say(sender, Kind.CREDIT, flow.owed);
       flow.owed = 0;
     }

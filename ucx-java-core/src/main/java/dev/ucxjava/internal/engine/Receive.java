@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * {@link #into} or {@link #claiming} change that before it is started.
  */
 public final class Receive extends Operation {
-  static final long EXACT = -1;
+  /** The mask that compares all bits. */
+  public static final long EXACT = -1;
 
   final Chain.Node<Receive> postedNode = new Chain.Node<>(this);
 
@@ -26,7 +27,9 @@ public final class Receive extends Operation {
   long address;
   long capacity;
   long size;
-  MemorySegment.@Nullable Scope scope;
+  @Nullable MemorySegment target;
+  long targetOffset;
+  boolean staged;
   boolean claims;
   boolean matched;
   boolean forBody;
@@ -46,7 +49,9 @@ public final class Receive extends Operation {
     this.memory = memory;
     this.address = memory == null ? 0 : memory.addressOf(segment, offset);
     this.capacity = capacity;
-    this.scope = segment.scope();
+    this.target = segment;
+    this.targetOffset = offset;
+    this.staged = memory == null;
     return this;
   }
 
@@ -67,6 +72,15 @@ public final class Receive extends Operation {
   /** Who sent the message, where the wire tells. */
   public @Nullable Connection sender() {
     return engine.managed ? connection : null;
+  }
+
+  /** The segment that the outcome has to copy the message to from the block, if any. */
+  public @Nullable MemorySegment copyTarget() {
+    return staged ? target : null;
+  }
+
+  public long copyOffset() {
+    return targetOffset;
   }
 
   /** Hands over the block that a pooled receive has filled. */
@@ -123,7 +137,7 @@ public final class Receive extends Operation {
   @Override
   void recycle() {
     source = null;
-    scope = null;
+    target = null;
     claimed = null;
     engine.receiver.spares.keep(this);
   }

@@ -40,6 +40,7 @@ public final class Receiver {
     receive.begin(null, null);
     receive.capacity = Long.MAX_VALUE;
     receive.mask = Receive.EXACT;
+    receive.staged = false;
     receive.claims = false;
     receive.matched = false;
     receive.forBody = false;
@@ -91,6 +92,17 @@ public final class Receiver {
     return engine.isClosed() ? null : matcher.messageFor(source, tag, mask);
   }
 
+  /** Withdraws the unmatched receive that has the token, and returns whether there was one. */
+  public boolean cancel(@Nullable Connection source, long token) {
+    Chain<Operation> pending = source == null ? engine.unboundOperations : source.operations;
+    for (Chain.Node<Operation> node = pending.head(); node != null; node = node.next) {
+      if (node.item instanceof Receive receive && !receive.matched && receive.token() == token) {
+        return receive.withdraw();
+      }
+    }
+    return false;
+  }
+
   /** Takes the tag messages out of UCX's queue, and returns whether there were any. */
   boolean drain() {
     boolean any = false;
@@ -115,7 +127,8 @@ public final class Receiver {
     Receive receive = usableReceiveFor(sender, message.label);
     if (receive != null) {
       take(receive, message);
-    } else if (engine.managed && (WireFormat.isReply(message.label) || Mailbox.isUnwanted(sender))) {
+    } else if (engine.managed
+        && (WireFormat.isReply(message.label) || Mailbox.isUnwanted(sender))) {
       mailbox.drop(message);
     } else {
       matcher.add(message, newest);
@@ -137,7 +150,9 @@ public final class Receiver {
     }
     engine.countArrival(sender, size);
     Receive receive = usableReceiveFor(sender, tag);
-    if (receive != null && !receive.claims && size <= Math.min(receive.capacity, engine.maxMessageSize)) {
+    if (receive != null
+        && !receive.claims
+        && size <= Math.min(receive.capacity, engine.maxMessageSize)) {
       // The usual case needs no record of the message.
       bind(receive, sender, tag, size);
       if (provideMemory(receive)) {
@@ -162,7 +177,7 @@ public final class Receiver {
   /** The oldest receive for such a message; those whose memory was closed meanwhile fail. */
   private @Nullable Receive usableReceiveFor(@Nullable Connection sender, long tag) {
     Receive receive = matcher.receiveFor(sender, tag);
-    while (receive != null && receive.scope != null && !receive.scope.isAlive()) {
+    while (receive != null && receive.target != null && !receive.target.scope().isAlive()) {
       receive.finish(
           new UcxException(
               receive.describe() + " failed: the segment's arena was closed",

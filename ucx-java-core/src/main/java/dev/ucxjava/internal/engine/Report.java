@@ -23,7 +23,11 @@ final class Report {
     List<Connection> connections = engine.connections.all();
     section(text, "endpoints", connections, Report::describe);
     section(text, "pending operations", pendingOperations(), this::describe);
-    section(text, "messages that arrived and were not taken", engine.mailbox.held.toList(), this::describe);
+    section(
+        text,
+        "messages that arrived and were not taken",
+        engine.mailbox.held.toList(),
+        this::describe);
     return text.toString();
   }
 
@@ -74,7 +78,11 @@ final class Report {
 
   private static String describe(Connection connection) {
     String line =
-        connection + ": " + connection.state.name().toLowerCase(Locale.ROOT) + " over " + connection.transports;
+        connection
+            + ": "
+            + connection.state.name().toLowerCase(Locale.ROOT)
+            + " over "
+            + connection.transports;
     if (!connection.flow.backlog.isEmpty()) {
       line +=
           "; "
@@ -98,8 +106,10 @@ final class Report {
             ? "claimed but not fetched"
             : message.form == Inbound.Form.TAGGED ? "unmatched" : "without a handler";
     Connection sender = message.sender;
-    boolean blocking = 
-        engine.managed && sender != null && sender.flow.held + sender.flow.owed >= engine.settings.receiveWindow();
+    boolean blocking =
+        engine.managed
+            && sender != null
+            && sender.flow.held + sender.flow.owed >= engine.settings.receiveWindow();
     return message.describe(engine)
         + ", "
         + state
@@ -115,7 +125,9 @@ final class Report {
   private static <T> void section(
       StringBuilder text, String title, List<T> items, Function<T, String> line) {
     text.append(title).append(": ").append(items.size()).append('\n');
-    items.stream().limit(MOST_LINES).forEach(item -> text.append("  ").append(line.apply(item)).append('\n'));
+    items.stream()
+        .limit(MOST_LINES)
+        .forEach(item -> text.append("  ").append(line.apply(item)).append('\n'));
     if (items.size() > MOST_LINES) {
       text.append("  and ").append(items.size() - MOST_LINES).append(" more\n");
     }

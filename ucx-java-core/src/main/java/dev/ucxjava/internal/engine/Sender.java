@@ -3,6 +3,7 @@ package dev.ucxjava.internal.engine;
 import dev.ucxjava.BackPressureException;
 import dev.ucxjava.Delivery;
 import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.engine.Send.Form;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
 import dev.ucxjava.internal.memory.Block;
@@ -103,7 +104,20 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    return tagged(to, WireFormat.replyTag(correlation), false, body, offset, size, memory);
+    Operation send =
+        tagged(to, WireFormat.replyTag(correlation), false, body, offset, size, memory);
+    UcxException failure = send.failure();
+    if (failure != null) {
+      // The peer's future must end all the same.
+      engine.protocol.refuse(
+          to, correlation, "the reply could not be sent: " + failure.getMessage());
+    }
+    return send;
+  }
+
+  /** Tells the sender of a confirmed message that it was handled. */
+  public void confirm(Connection to, long correlation) {
+    reply(to, correlation, MemorySegment.NULL, 0, 0, null).attach(Outcome.IGNORED, 0);
   }
 
   /** Whether a send would go out now. If not, the host hears when it would. */

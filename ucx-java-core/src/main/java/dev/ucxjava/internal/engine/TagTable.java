@@ -2,7 +2,9 @@ package dev.ucxjava.internal.engine;
 
 import org.jspecify.annotations.Nullable;
 
-/** Queues by tag, without boxing. An empty queue stays until its place is wanted for another tag. */
+/**
+ * Queues by tag, without boxing. An empty queue stays until its place is wanted for another tag.
+ */
 final class TagTable<T> {
   private @Nullable Queue<T>[] slots = newSlots(16);
   private int queues;
@@ -72,7 +74,7 @@ final class TagTable<T> {
 
   private int slotOf(long tag) {
     // The top bits of a Fibonacci hash depend on all bits of the tag, the sender's included.
-    return (int) (tag * 0x9e3779b97f4a7c15L >>> Long.numberOfLeadingZeros(slots.length - 1));
+    return (int) ((tag * 0x9e3779b97f4a7c15L) >>> Long.numberOfLeadingZeros(slots.length - 1));
   }
 
   @SuppressWarnings("unchecked")

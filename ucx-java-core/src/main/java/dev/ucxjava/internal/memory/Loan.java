@@ -34,7 +34,8 @@ public final class Loan extends MemoryOwner {
       MemorySegment segment, @Nullable MemoryOwner underlying, Runnable released, long number) {
     super(underlying == null ? MemoryKind.UNKNOWN : underlying.kind());
     this.scope = segment.scope();
-    this.extent = new Extent(segment.address(), segment.address() + segment.byteSize(), number, this);
+    this.extent =
+        new Extent(segment.address(), segment.address() + segment.byteSize(), number, this);
     this.underlying = underlying;
     this.released = released;
   }

@@ -1,10 +1,12 @@
 package dev.ucxjava.internal.memory;
 
+import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
@@ -64,7 +66,7 @@ public final class Payloads {
 
   /** Refuses at once an allocator that could only give segments that would be refused later. */
   public static void requireUsable(SegmentAllocator allocator) {
-    if (allocator instanceof Arena arena) {
+    if (Objects.requireNonNull(allocator, "allocator") instanceof Arena arena) {
       if (!arena.scope().isAlive()) {
         throw new IllegalStateException("the arena to receive into is closed");
       }
@@ -90,7 +92,11 @@ public final class Payloads {
 
   /** Copies a message that was received into the pool to where it belongs. */
   public void copyOut(Block received, MemorySegment into, long offset, long length) {
-    received.drainTo(into, offset, length);
+    try {
+      received.drainTo(into, offset, length);
+    } catch (IllegalStateException e) {
+      throw new UcxException("a message was lost, as its segment's arena was closed under it", e);
+    }
     countCopy(length);
   }
 

@@ -40,7 +40,8 @@ public final class UcpContext {
         UcpConfig config = UcpConfig.read(version)) {
       options.forEach(config::set);
       MemorySegment parameters = ucp_params.allocate(arena);
-      ucp_params.field_mask(parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
+      ucp_params.field_mask(
+          parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
       ucp_params.features(
           parameters, Ucp.UCP_FEATURE_TAG() | Ucp.UCP_FEATURE_AM() | Ucp.UCP_FEATURE_WAKEUP());
       ucp_params.mt_workers_shared(parameters, 1);

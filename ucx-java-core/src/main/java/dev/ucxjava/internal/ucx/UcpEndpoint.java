@@ -127,7 +127,13 @@ public final class UcpEndpoint {
     try {
       return (long)
           SEND_MESSAGE.invokeExact(
-              handle, id, header, headerSize, buffer, count, parameters.forSending(slot, type, flags));
+              handle,
+              id,
+              header,
+              headerSize,
+              buffer,
+              count,
+              parameters.forSending(slot, type, flags));
     } catch (Throwable e) {
       throw Linkage.unchecked(e);
     }

@@ -55,7 +55,8 @@ public final class UcpWorker {
     this.address = handle.address();
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment descriptor = arena.allocate(JAVA_INT);
-      Status.check("getting the worker's event descriptor", Ucp.ucp_worker_get_efd(handle, descriptor));
+      Status.check(
+          "getting the worker's event descriptor", Ucp.ucp_worker_get_efd(handle, descriptor));
       this.events = new EventDescriptor(handle, descriptor.get(JAVA_INT, 0));
     }
     this.key = Upcalls.register(callbacks);
@@ -73,7 +74,8 @@ public final class UcpWorker {
               | Ucp.UCP_WORKER_PARAM_FIELD_FLAGS()
               | Ucp.UCP_WORKER_PARAM_FIELD_CLIENT_ID());
       ucp_worker_params.thread_mode(parameters, Ucp.UCS_THREAD_MODE_SERIALIZED());
-      // UCX never ends the receive of a message whose sender died halfway; we count those ourselves.
+      // UCX never ends the receive of a message whose sender died halfway; we count those
+      // ourselves.
       ucp_worker_params.flags(parameters, Ucp.UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK());
       ucp_worker_params.client_id(parameters, clientId);
       MemorySegment out = arena.allocate(ADDRESS);

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * would end the JVM, so none does. UCX is given numbers, never objects: the callback's argument
  * holds the worker's number in its upper half, and a slot, id or listener in the lower.
  */
-@SuppressWarnings("UnusedMethod") // called through the stubs
+@SuppressWarnings({
+  "UnusedMethod",
+  "UnusedVariable"
+}) // called through the stubs, with C's signatures
 final class Upcalls {
   static final MemorySegment SENT = stub("sent", ucp_send_nbx_callback_t.descriptor());
 

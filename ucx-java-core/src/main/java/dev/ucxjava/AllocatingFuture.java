@@ -1,0 +1,69 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.Operation;
+import dev.ucxjava.internal.engine.Receive;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The future of a receive into an allocator's memory. An allocator is user code and cannot run
+ * under the lock, so this claims the message, allocates when it is delivered, and then fetches.
+ */
+final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
+  private final SegmentAllocator allocator;
+  private @Nullable HeldMessage held;
+  private @Nullable MemorySegment segment;
+
+  AllocatingFuture(Receives receives, SegmentAllocator allocator) {
+    super(receives);
+    this.allocator = allocator;
+  }
+
+  /** Allocates for the message and starts to fetch it; if that fails, the message is untouched. */
+  void fetch(HeldMessage message) {
+    try {
+      MemorySegment allocated = allocator.allocate(message.size, Long.BYTES);
+      if (allocated.byteSize() < message.size) {
+        throw new IllegalArgumentException(
+            "the allocator gave " + allocated.byteSize() + " bytes in place of " + message.size);
+      }
+      segment = allocated.asSlice(0, message.size);
+      var _ = receives.fetch(this, message, segment);
+    } catch (RuntimeException | Error e) {
+      if (held != null) {
+        held.giveBack();
+      }
+      fail(e);
+    }
+  }
+
+  @Override
+  protected void capture(Operation succeeded) {
+    if (segment == null) {
+      held = new HeldMessage(receives, ((Receive) succeeded).claimed());
+    } else {
+      super.capture(succeeded);
+    }
+  }
+
+  @Override
+  protected void deliverCaptured() {
+    if (segment == null) {
+      fetch(Objects.requireNonNull(held));
+    } else {
+      super.deliverCaptured();
+    }
+  }
+
+  @Override
+  protected boolean runsUserCode() {
+    return segment == null || super.runsUserCode();
+  }
+
+  @Override
+  MemorySegment result() {
+    return Objects.requireNonNull(segment);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.memory.Loan;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that travels without a copy, from the context's pool or borrowed. It may be closed while
+ * operations still use it, from any thread. A buffer that is never closed stays out of the pool.
+ */
+public final class Buffer implements AutoCloseable {
+  private static final VarHandle OWNER = ownerHandle();
+
+  private final MemorySegment segment;
+  private @Nullable MemoryOwner owner;
+
+  Buffer(MemorySegment segment, MemoryOwner owner) {
+    this.segment = segment;
+    this.owner = owner;
+  }
+
+  /**
+   * The memory. A pooled buffer's segment that is kept past {@link #close()} shows other messages'
+   * bytes, but never crashes.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   */
+  public MemorySegment segment() {
+    if (owner == null) {
+      throw new IllegalStateException("the buffer is closed");
+    }
+    return segment;
+  }
+
+  /** Gives the memory back once its last operation has ended. Closing again does nothing. */
+  @Override
+  public void close() {
+    MemoryOwner closing = (MemoryOwner) OWNER.getAndSet(this, null);
+    if (closing instanceof Loan loan) {
+      loan.end();
+    } else if (closing != null) {
+      closing.release();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "Buffer[" + segment.byteSize() + " bytes" + (owner == null ? ", closed]" : "]");
+  }
+
+  private static VarHandle ownerHandle() {
+    try {
+      return MethodHandles.lookup().findVarHandle(Buffer.class, "owner", MemoryOwner.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("owner", e);
+    }
+  }
+}

@@ -1,0 +1,16 @@
+package dev.ucxjava;
+
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the active messages of one id. */
+@FunctionalInterface
+public interface MessageHandler {
+  /**
+   * Called on the progress thread, in order of arrival and one at a time. It should not block.
+   *
+   * @return a stage at whose end the message is released, or null to release it now. Releasing
+   *     drops a body that was not received, and fails a request that was not answered.
+   */
+  @Nullable CompletionStage<?> onMessage(ActiveMessage message);
+}

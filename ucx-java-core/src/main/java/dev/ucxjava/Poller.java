@@ -1,0 +1,120 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.Limits;
+import dev.ucxjava.internal.engine.Receive;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A worker for an event loop: the same engine and wires, with no thread, lock, future or garbage.
+ * Nothing happens unless its owner polls, so a poller left alone for the peer timeout is dead to
+ * its peers.
+ *
+ * <p>It and its links belong to the thread that made it; any other gets a {@link
+ * WrongThreadException}, except from {@link #wakeUp()} and the closes. Each operation carries a
+ * token of the caller's choice, and ends in one call of the {@link PollHandler} with that token.
+ */
+public final class Poller implements AutoCloseable {
+  private final PollerCore core;
+
+  Poller(PollerCore core) {
+    this.core = core;
+  }
+
+  /** Accepts connections; each is reported by {@link PollHandler#onConnected}. */
+  public Listener listen(InetSocketAddress address) {
+    core.enter();
+    return core.listen(address);
+  }
+
+  /**
+   * Starts to connect. The link can be used after {@link PollHandler#onConnected}; a failure is
+   * reported by {@link PollHandler#onClosed}.
+   *
+   * @throws ConnectFailedException if UCX cannot even try
+   */
+  public Link connect(InetSocketAddress address) {
+    core.enter();
+    return core.connect(address);
+  }
+
+  /** As {@link Link#receive}, from any peer. */
+  public void receive(long tag, MemorySegment into, long offset, long length, long token) {
+    core.receive(null, tag, Receive.EXACT, into, offset, length, token);
+  }
+
+  /** As {@link Link#receive}, for the next message from any peer that the filter selects. */
+  public void receive(TagFilter filter, MemorySegment into, long offset, long length, long token) {
+    long mask = core.engine.limits.normalMask(filter.mask());
+    core.receive(null, filter.tag(), mask, into, offset, length, token);
+  }
+
+  /** As {@link Link#cancel}, for a receive from any peer. */
+  public boolean cancel(long token) {
+    core.enter();
+    return core.engine.receiver.cancel(null, token);
+  }
+
+  /** Has the active messages with that id reported by {@link PollHandler#onMessage}. */
+  public void acceptMessages(int id) {
+    core.enter();
+    Limits.checkId(id);
+    core.engine.mailbox.subscribe(id);
+  }
+
+  /** Does what can be done without waiting, and returns how many events it reported. */
+  public int poll(PollHandler handler) {
+    core.enter();
+    core.engine.step();
+    return core.events.report(handler);
+  }
+
+  /**
+   * Sleeps until there is an event to poll, {@link #wakeUp()} is called, the thread is interrupted
+   * or the time is up; times are rounded up to milliseconds. Returns whether there is an event.
+   */
+  public boolean await(long timeout, TimeUnit unit) {
+    core.enter();
+    return core.await(unit.toNanos(timeout));
+  }
+
+  /** Ends the current or next {@link #await}. For any thread. */
+  public void wakeUp() {
+    core.wakeUp();
+  }
+
+  /** Makes another thread the owner. The present owner must not touch the poller afterwards. */
+  public void handOver(Thread owner) {
+    core.enter();
+    core.handOver(Objects.requireNonNull(owner, "owner"));
+  }
+
+  /** The most bytes that an active message's header may have. */
+  public int maxHeaderSize() {
+    return core.engine.limits.maxHeaderSize();
+  }
+
+  /** As {@link Worker#stats()}. */
+  public WorkerStats stats() {
+    core.enter();
+    return core.engine.stats();
+  }
+
+  /** As {@link Worker#dump()}. */
+  public String dump() {
+    core.enter();
+    return core.engine.dump();
+  }
+
+  /**
+   * Closes all links in order, waiting at most the close timeout, and reports nothing more. Called
+   * by another thread while the owner lives, it returns at once and the owner's next call closes.
+   */
+  @Override
+  public void close() {
+    core.beginClose();
+    core.finishClose();
+  }
+}

@@ -1,0 +1,327 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.Limits;
+import dev.ucxjava.internal.engine.Receive;
+import dev.ucxjava.internal.engine.Settings;
+import dev.ucxjava.internal.progress.Threading;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A set of connections, and the thread that keeps them moving. All methods are for any thread.
+ *
+ * <p>A bad argument or a closed worker throws at the call; whatever the network causes fails the
+ * future with a {@link UcxException}. What is attached to a future runs on the progress thread, or
+ * on a thread that is joining that future, and should not block. Cancelling a receive's future, or
+ * its {@code orTimeout}, withdraws the receive unless a message has matched it.
+ */
+public final class Worker implements AutoCloseable {
+  private final WorkerCore core;
+
+  private Worker(WorkerCore core) {
+    this.core = core;
+  }
+
+  /**
+   * Accepts connections, and passes each to {@code onAccept} on the progress thread. That is called
+   * before any handler sees a message from the new endpoint; if it throws, the endpoint is aborted.
+   *
+   * @throws AddressInUseException if another socket listens there
+   */
+  public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
+    return core.listen(address, null, Objects.requireNonNull(onAccept, "onAccept"));
+  }
+
+  /**
+   * As {@link #listen(InetSocketAddress, Consumer)}, for the clients whose address {@code admits}
+   * accepts. It is asked on the progress thread, before anything that the client sent is read.
+   */
+  public Listener listen(
+      InetSocketAddress address, Predicate<InetSocketAddress> admits, Consumer<Endpoint> onAccept) {
+    return core.listen(
+        address,
+        Objects.requireNonNull(admits, "admits"),
+        Objects.requireNonNull(onAccept, "onAccept"));
+  }
+
+  /**
+   * Connects to a listener. The future fails with a {@link ConnectFailedException}, at the latest
+   * after the connect timeout; cancelling it gives the attempt up.
+   */
+  public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
+    return core.connect(address);
+  }
+
+  /**
+   * Receives the next message with that tag from any peer. The segment is the worker's until the
+   * future ends; a larger message fails it with a {@link MessageTruncatedException}.
+   */
+  public CompletableFuture<Received> receive(long tag, MemorySegment into) {
+    return core.receives.into(null, checked(tag), Receive.EXACT, into);
+  }
+
+  /** As {@link #receive(long, MemorySegment)}, for the next message that the filter selects. */
+  public CompletableFuture<Received> receive(TagFilter filter, MemorySegment into) {
+    return core.receives.into(null, checked(filter.tag()), core.maskOf(filter), into);
+  }
+
+  /** Receives a message of any size from any peer, into a pooled buffer that the caller closes. */
+  public CompletableFuture<Buffer> receive(long tag) {
+    return core.receives.pooled(null, checked(tag));
+  }
+
+  /** As {@link Endpoint#receive(long, SegmentAllocator)}, from any peer. */
+  public CompletableFuture<MemorySegment> receive(long tag, SegmentAllocator allocator) {
+    return core.receives.allocated(null, checked(tag), allocator);
+  }
+
+  /** Describes the message that a receive with that filter would get now, and leaves it queued. */
+  public Optional<Received> probe(TagFilter filter) {
+    return core.receives.probe(null, checked(filter.tag()), core.maskOf(filter));
+  }
+
+  /** Takes the next message that the filter selects, from any peer, without fetching its bytes. */
+  public CompletableFuture<TagMessage> claim(TagFilter filter) {
+    return core.receives.claim(null, checked(filter.tag()), core.maskOf(filter));
+  }
+
+  /**
+   * Passes the active messages with that id, 0 to 65535, to the handler. On the managed wire it
+   * first gets those that have waited for it.
+   *
+   * @throws IllegalStateException if the id has a handler
+   */
+  public Registration onMessage(int id, MessageHandler handler) {
+    Limits.checkId(id);
+    return core.handlers.register(id, Objects.requireNonNull(handler, "handler"));
+  }
+
+  /** The most bytes that an active message's header may have. */
+  public int maxHeaderSize() {
+    return core.limits.maxHeaderSize();
+  }
+
+  /** The counters as they are now. */
+  public WorkerStats stats() {
+    return core.locked(core.engine::stats);
+  }
+
+  /**
+   * Lists, for people, the endpoints, the pending operations with peer, tag and age, and the
+   * messages that have arrived and were not taken.
+   */
+  public String dump() {
+    return core.locked(core.engine::dump);
+  }
+
+  /**
+   * Closes the listeners, then all endpoints in order and side by side, fails what is still pending
+   * and ends the threads. It returns within about the close timeout.
+   */
+  @Override
+  public void close() {
+    core.beginClose();
+    core.finishClose();
+  }
+
+  private long checked(long tag) {
+    core.requireOpen();
+    core.limits.checkTag(tag);
+    return tag;
+  }
+
+  /** The settings of a worker or poller. */
+  public static final class Builder {
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+    private static final long LARGEST = 1L << 50;
+    private static final ThreadFactory DAEMONS =
+        Thread.ofPlatform().daemon().name("ucx-progress-", 1).factory();
+
+    private final Context context;
+    private Wire wire = Wire.MANAGED;
+    private boolean peerFailureDetection = true;
+    private Duration connectTimeout = Duration.ofSeconds(10);
+    private Duration closeTimeout = Duration.ofSeconds(10);
+    private Duration peerTimeout = Duration.ofSeconds(30);
+    private Duration stallWarning = Duration.ofSeconds(30);
+    private long maxMessageSize = Long.MAX_VALUE;
+    private long receiveWindow = 32 << 20;
+    private long sendQueueLimit = 128 << 20;
+    private long spinNanos = 100_000;
+    private ThreadFactory threadFactory = DAEMONS;
+    private @Nullable Runnable onStart;
+    private @Nullable Executor completionExecutor;
+
+    Builder(Context context) {
+      this.context = context;
+    }
+
+    /** What the worker speaks; {@link Wire#MANAGED} by default. */
+    public Builder wire(Wire wire) {
+      this.wire = Objects.requireNonNull(wire, "wire");
+      return this;
+    }
+
+    /**
+     * Whether UCX reports a peer's death; on by default, and both ends must agree. Turn it off only
+     * for plain-wire peers in UCX's default error mode: operations may then wait for ever.
+     */
+    public Builder peerFailureDetection(boolean enabled) {
+      this.peerFailureDetection = enabled;
+      return this;
+    }
+
+    /** How long a connection may take to open; 10 s by default. */
+    public Builder connectTimeout(Duration timeout) {
+      this.connectTimeout = bounded("connectTimeout", timeout);
+      return this;
+    }
+
+    /** How long an orderly close may take before the connection is cut; 10 s by default. */
+    public Builder closeTimeout(Duration timeout) {
+      this.closeTimeout = bounded("closeTimeout", timeout);
+      return this;
+    }
+
+    /** How long a peer on the managed wire may be silent before it is dead; 30 s by default. */
+    public Builder peerTimeout(Duration timeout) {
+      this.peerTimeout = bounded("peerTimeout", timeout);
+      return this;
+    }
+
+    /** How long an operation waits before {@link #dump()} is logged; 30 s by default. */
+    public Builder stallWarning(Duration after) {
+      this.stallWarning = bounded("stallWarning", after);
+      return this;
+    }
+
+    /**
+     * The largest message that this worker takes; unlimited by default. On the managed wire the
+     * sender's future fails with a {@link MessageTooLargeException}, on the plain one the
+     * receiver's.
+     */
+    public Builder maxMessageSize(long bytes) {
+      if (bytes < 0) {
+        throw new IllegalArgumentException("maxMessageSize must not be negative, but is " + bytes);
+      }
+      this.maxMessageSize = bytes;
+      return this;
+    }
+
+    /**
+     * How much memory one peer's untaken messages may use here before its sends wait; 32 MiB by
+     * default. Managed wire only.
+     */
+    public Builder receiveWindow(long bytes) {
+      this.receiveWindow = bounded("receiveWindow", bytes);
+      return this;
+    }
+
+    /**
+     * How much memory one endpoint's unfinished sends may hold before the next fails with a {@link
+     * BackPressureException}; 128 MiB by default. Each counts 1 KiB, plus any copy of its bytes.
+     */
+    public Builder sendQueueLimit(long bytes) {
+      this.sendQueueLimit = bounded("sendQueueLimit", bytes);
+      return this;
+    }
+
+    /**
+     * How long a waiting caller, and then the progress thread, spins before it sleeps; 100 µs by
+     * default. A very long time gives the lowest latency at the price of a core.
+     */
+    public Builder spinTime(Duration time) {
+      this.spinNanos = time.isZero() ? 0 : shortened(positive("spinTime", time)).toNanos();
+      return this;
+    }
+
+    /** Makes the progress thread, and any stand-in for a blocked one; platform threads only. */
+    public Builder threadFactory(ThreadFactory factory) {
+      this.threadFactory = Objects.requireNonNull(factory, "factory");
+      return this;
+    }
+
+    /** Runs first on each progress thread. If it throws there, so does {@link #build()}. */
+    public Builder onStart(Runnable hook) {
+      this.onStart = Objects.requireNonNull(hook, "hook");
+      return this;
+    }
+
+    /**
+     * Runs what is attached to the worker's futures, which may then block freely. It costs a
+     * hand-over for each; message handlers stay on the progress thread.
+     */
+    public Builder completionExecutor(Executor executor) {
+      this.completionExecutor = Objects.requireNonNull(executor, "executor");
+      return this;
+    }
+
+    /** Makes the worker and starts its threads. */
+    public Worker build() {
+      Settings settings = settings();
+      Threading threading = new Threading(spinNanos, threadFactory, onStart, completionExecutor);
+      WorkerCore core = context.enrol(() -> new WorkerCore(context, settings, threading));
+      core.start();
+      return new Worker(core);
+    }
+
+    /** Makes a poller for the calling thread. The settings about threads do not apply to it. */
+    public Poller buildPoller() {
+      Settings settings = settings();
+      return new Poller(context.enrol(() -> new PollerCore(context, settings)));
+    }
+
+    private Settings settings() {
+      if (!peerFailureDetection && wire == Wire.MANAGED) {
+        throw new IllegalArgumentException(
+            "peerFailureDetection(false) is for the plain wire; the managed one depends on it");
+      }
+      return new Settings(
+          wire,
+          peerFailureDetection,
+          connectTimeout,
+          closeTimeout,
+          peerTimeout,
+          stallWarning,
+          maxMessageSize,
+          receiveWindow,
+          sendQueueLimit);
+    }
+
+    private static Duration bounded(String name, Duration duration) {
+      if (shortened(positive(name, duration)).toMillis() < 1) {
+        throw new IllegalArgumentException(name + " must be at least 1 ms, but is " + duration);
+      }
+      return shortened(duration);
+    }
+
+    private static Duration positive(String name, Duration duration) {
+      if (!duration.isPositive()) {
+        throw new IllegalArgumentException(name + " must be positive, but is " + duration);
+      }
+      return duration;
+    }
+
+    /** A century is as good as for ever, and its nanoseconds fit a long. */
+    private static Duration shortened(Duration duration) {
+      return duration.compareTo(LONGEST) > 0 ? LONGEST : duration;
+    }
+
+    private static long bounded(String name, long bytes) {
+      if (bytes < 1) {
+        throw new IllegalArgumentException(name + " must be positive, but is " + bytes);
+      }
+      return Math.min(bytes, LARGEST);
+    }
+  }
+}

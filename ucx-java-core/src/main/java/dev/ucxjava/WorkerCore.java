@@ -1,0 +1,227 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.Acceptor;
+import dev.ucxjava.internal.engine.Connection;
+import dev.ucxjava.internal.engine.Engine;
+import dev.ucxjava.internal.engine.Host;
+import dev.ucxjava.internal.engine.Inbound;
+import dev.ucxjava.internal.engine.Limits;
+import dev.ucxjava.internal.engine.Operation;
+import dev.ucxjava.internal.engine.Settings;
+import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.progress.Driver;
+import dev.ucxjava.internal.progress.EventPromise;
+import dev.ucxjava.internal.progress.Threading;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's engine and threads, and the engine's events turned into futures and callbacks. */
+final class WorkerCore implements Host, Context.Member {
+  /** A connection's attachment until it opens; from then on it is the {@link Endpoint}. */
+  private record Dialled(EventPromise<Endpoint> promise) {}
+
+  private record Accepted(Consumer<Endpoint> onAccept) {}
+
+  final Engine engine;
+  final Driver driver;
+  final Limits limits;
+  final Payloads payloads;
+  final Receives receives;
+  final Handlers handlers;
+
+  private final Context context;
+  private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
+  private volatile boolean closing;
+
+  WorkerCore(Context context, Settings settings, Threading threading) {
+    this.context = context;
+    this.engine = context.domain.newEngine(settings, this);
+    try {
+      this.driver = new Driver(engine, threading);
+    } catch (RuntimeException | Error e) {
+      engine.destroy();
+      throw e;
+    }
+    this.limits = engine.limits;
+    this.payloads = engine.payloads;
+    this.receives = new Receives(engine, driver);
+    this.handlers = new Handlers(this);
+  }
+
+  void start() {
+    try {
+      driver.start();
+    } catch (RuntimeException | Error e) {
+      beginClose();
+      finishClose();
+      throw e;
+    }
+  }
+
+  void requireOpen() {
+    if (closing) {
+      throw new IllegalStateException("the worker is closed");
+    }
+  }
+
+  long maskOf(TagFilter filter) {
+    return limits.normalMask(filter.mask());
+  }
+
+  /** For calls off the data path, where a lambda costs nothing that matters. */
+  <T extends @Nullable Object> T locked(Supplier<T> action) {
+    driver.lock();
+    try {
+      return action.get();
+    } finally {
+      driver.unlock();
+    }
+  }
+
+  void runLocked(Runnable action) {
+    driver.lock();
+    try {
+      action.run();
+    } finally {
+      driver.unlock();
+    }
+  }
+
+  /** The future of an operation that has no result. Called under the lock. */
+  CompletableFuture<@Nullable Void> futureOf(Operation operation) {
+    if (operation.disposeIfDone()) {
+      return driver.done();
+    }
+    VoidFuture future = new VoidFuture(driver);
+    if (future.track(operation)) {
+      // Nobody else has the future yet, so no user code can run.
+      future.deliver();
+    }
+    return future;
+  }
+
+  Listener listen(
+      InetSocketAddress address,
+      @Nullable Predicate<InetSocketAddress> admits,
+      Consumer<Endpoint> onAccept) {
+    Acceptor.Gate gate =
+        admits == null ? null : (client, answer) -> driver.defer(() -> ask(admits, client, answer));
+    Acceptor acceptor =
+        locked(
+            () -> {
+              requireOpen();
+              return engine.listen(address, gate, new Accepted(onAccept));
+            });
+    return new Listener(acceptor.localAddress(), () -> runLocked(acceptor::close));
+  }
+
+  CompletableFuture<Endpoint> connect(InetSocketAddress address) {
+    EventPromise<Endpoint> promise = new EventPromise<>(driver);
+    runLocked(
+        () -> {
+          requireOpen();
+          try {
+            Connection connection = engine.connections.connect(address, new Dialled(promise));
+            promise.onWithdrawn(() -> engine.closer.abort(connection));
+          } catch (ConnectFailedException e) {
+            promise.reject(e);
+          }
+        });
+    return promise;
+  }
+
+  static Optional<Endpoint> endpointOf(@Nullable Connection connection) {
+    return connection != null && connection.attachment() instanceof Endpoint endpoint
+        ? endpoint.asSender
+        : Optional.empty();
+  }
+
+  @Override
+  public void opened(Connection connection) {
+    Object origin = connection.attachment();
+    Endpoint endpoint = new Endpoint(this, connection);
+    connection.attach(endpoint);
+    if (origin instanceof Dialled dialled) {
+      dialled.promise().resolve(endpoint);
+    } else if (origin instanceof Accepted accepted) {
+      driver.deferInOrder(() -> welcome(accepted.onAccept(), endpoint), false);
+    }
+  }
+
+  @Override
+  public void ended(Connection connection) {
+    UcxException failure = connection.failure();
+    if (connection.attachment() instanceof Endpoint endpoint) {
+      endpoint.ended();
+    } else if (connection.attachment() instanceof Dialled dialled && failure != null) {
+      dialled.promise().reject(failure);
+    }
+    if (failure instanceof CloseTimeoutException) {
+      Log.warn("Cut a connection: " + failure.getMessage());
+    }
+    if (engine.connections.size() == 0) {
+      for (EventPromise<@Nullable Void> promise : awaitingLastEnd) {
+        promise.resolve(null);
+      }
+      awaitingLastEnd.clear();
+    }
+  }
+
+  @Override
+  public void messageArrived(Inbound message) {
+    handlers.dispatch(message);
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    driver.defer(task);
+  }
+
+  @Override
+  public void beginClose() {
+    runLocked(
+        () -> {
+          closing = true;
+          engine.beginClose();
+        });
+  }
+
+  @Override
+  public void finishClose() {
+    EventPromise<@Nullable Void> lastEnd = new EventPromise<>(driver);
+    if (locked(() -> engine.connections.size() > 0 && awaitingLastEnd.add(lastEnd))) {
+      lastEnd.join();
+    }
+    runLocked(engine::destroy);
+    driver.stop();
+    context.forget(this);
+  }
+
+  private void ask(
+      Predicate<InetSocketAddress> admits, InetSocketAddress client, Acceptor.Answer answer) {
+    boolean admitted = false;
+    try {
+      admitted = admits.test(client);
+    } finally {
+      boolean verdict = admitted;
+      runLocked(() -> answer.give(verdict));
+    }
+  }
+
+  private static void welcome(Consumer<Endpoint> onAccept, Endpoint endpoint) {
+    try {
+      onAccept.accept(endpoint);
+    } catch (RuntimeException | Error e) {
+      endpoint.abort();
+      Log.warn("Aborted " + endpoint + ", as the listener's callback threw", e);
+    }
+  }
+}

@@ -1,0 +1,290 @@
+package dev.ucxjava.internal.progress;
+
+import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.engine.Engine;
+import dev.ucxjava.internal.log.Log;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives whatever nobody waits on, and runs the user's callbacks. If one of them blocks, a new
+ * thread takes over and this one ends when the callback returns.
+ */
+final class ProgressThread implements Runnable {
+  private enum Rest {
+    AWAKE,
+    /** Parked for a moment, as waiters are stepping the engine. UCX would not wake it. */
+    STANDING_BY,
+    /** On UCX's event descriptor. */
+    ASLEEP
+  }
+
+  private static final long SHORTEST_NAP_NANOS = 50_000;
+  private static final long LONGEST_NAP_NANOS = 1_000_000;
+  private static final long END_WAIT_MILLIS = 1000;
+
+  /** A long queue of tasks must not keep the engine from its heartbeats. */
+  private static final int TASKS_PER_STEP = 16;
+
+  /** Odd while user code runs; the watchdog looks for a value that stays. */
+  final AtomicLong taskSequence = new AtomicLong();
+
+  final Thread thread;
+
+  /** Whether the running task has waited for one of our futures, which is no fault. */
+  volatile boolean waitsForUs;
+
+  private final Driver driver;
+  private final Engine engine;
+  private final AtomicReference<Rest> rest = new AtomicReference<>(Rest.AWAKE);
+  private final CompletableFuture<@Nullable Void> started = new CompletableFuture<>();
+  private volatile boolean first;
+  private boolean ended;
+  private boolean ranTask;
+  private int tasksSinceStep;
+  private int seenCallerSteps;
+  private long napNanos = SHORTEST_NAP_NANOS;
+
+  ProgressThread(Driver driver) {
+    this.driver = driver;
+    this.engine = driver.engine;
+    this.thread = driver.threading.threadFactory().newThread(this);
+    if (thread == null || thread.isVirtual()) {
+      throw new IllegalArgumentException(
+          "the thread factory must make platform threads, as a progress thread sleeps in native code");
+    }
+  }
+
+  void startFirst() {
+    first = true;
+    thread.start();
+    try {
+      if (driver.threading.onStart() != null) {
+        started.join();
+      }
+    } catch (CompletionException e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      throw new UcxException("the worker's start hook failed: " + cause, cause);
+    }
+  }
+
+  @Override
+  public void run() {
+    if (!runStartHook()) {
+      return;
+    }
+    long lastWork = System.nanoTime();
+    long lastTask = lastWork - LONGEST_NAP_NANOS;
+    while (isCurrent()) {
+      try {
+        ranTask = false;
+        boolean worked = turns();
+        long now = System.nanoTime();
+        lastWork = worked ? now : lastWork;
+        lastTask = ranTask ? now : lastTask;
+        if (callersStepped() && now - lastTask > SHORTEST_NAP_NANOS) {
+          standBy();
+          lastWork = System.nanoTime();
+        } else if (now - lastWork >= driver.patience()) {
+          lastWork = sleep() ? System.nanoTime() : lastWork;
+        } else if (!worked) {
+          Thread.yield();
+        }
+      } catch (RuntimeException | Error e) {
+        Log.error("The worker's progress failed, and goes on", e);
+        LockSupport.parkNanos(Engine.TICK_MILLIS * LONGEST_NAP_NANOS);
+      }
+    }
+    leave();
+  }
+
+  /**
+   * Wakes it from the kinds of rest named. It enters each under the lock, having seen no work, so
+   * whoever adds work under the lock and calls this afterwards cannot be missed.
+   */
+  void rouse(boolean fromSleep, boolean fromStandBy) {
+    Rest state = rest.get();
+    if (state == Rest.ASLEEP && fromSleep && rest.compareAndSet(state, Rest.AWAKE)) {
+      engine.wake();
+    } else if (state == Rest.STANDING_BY && fromStandBy && rest.compareAndSet(state, Rest.AWAKE)) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  void noteWaitIfCurrent() {
+    if (thread.equals(Thread.currentThread())) {
+      waitsForUs = true;
+    }
+  }
+
+  /** Hands the role on if the caller, who is about to block, is this thread. */
+  void relieveIfCurrent() {
+    if (thread.equals(Thread.currentThread())) {
+      waitsForUs = true;
+      driver.watchdog.relieve(this);
+    }
+  }
+
+  void awaitEnd() throws InterruptedException {
+    if (!thread.equals(Thread.currentThread())) {
+      thread.join(END_WAIT_MILLIS);
+    }
+  }
+
+  private boolean runStartHook() {
+    Runnable hook = driver.threading.onStart();
+    try {
+      if (hook != null) {
+        hook.run();
+      }
+      started.complete(null);
+    } catch (RuntimeException | Error e) {
+      started.completeExceptionally(e);
+      if (first) {
+        return false;
+      }
+      Log.error("The start hook failed on a stand-in for the progress thread", e);
+    }
+    return true;
+  }
+
+  private boolean isCurrent() {
+    return !ended && equals(driver.progress);
+  }
+
+  private boolean turns() {
+    boolean worked = false;
+    for (int i = 0; i < Driver.TURNS_PER_LOOK && isCurrent(); i++) {
+      worked |= turn();
+    }
+    return worked;
+  }
+
+  private boolean turn() {
+    if (!driver.lock.tryLockIfUnwanted()) {
+      Thread.onSpinWait();
+      return false;
+    }
+    boolean worked = false;
+    Promise<?> promise;
+    Runnable task = null;
+    try {
+      driver.agenda.release(this);
+      if (!driver.hasWork() || ++tasksSinceStep >= TASKS_PER_STEP) {
+        tasksSinceStep = 0;
+        worked = engine.step();
+      }
+      promise = driver.nextSettled(null);
+      if (promise == null && isCurrent()) {
+        task = driver.agenda.next(this);
+        ended = task == null && driver.finished();
+      }
+    } finally {
+      driver.lock.unlock();
+    }
+    if (promise == null && task == null) {
+      return worked;
+    }
+    runWatched(promise, task);
+    return true;
+  }
+
+  /** A promise is watched too: a continuation may have been attached since it was looked at. */
+  private void runWatched(@Nullable Promise<?> promise, @Nullable Runnable task) {
+    taskSequence.setRelease(taskSequence.getPlain() + 1);
+    try {
+      if (promise != null) {
+        promise.deliver();
+      } else if (task != null) {
+        ranTask = true;
+        task.run();
+      }
+    } catch (RuntimeException | Error e) {
+      Log.warn("A callback threw", e);
+    } finally {
+      taskSequence.setRelease(taskSequence.getPlain() + 1);
+      if (waitsForUs) {
+        waitsForUs = false;
+      }
+    }
+  }
+
+  private boolean callersStepped() {
+    int steps = driver.callerSteps;
+    boolean stepped = steps != seenCallerSteps;
+    seenCallerSteps = steps;
+    return stepped;
+  }
+
+  /** Leaves the engine to the waiters for as long as they keep stepping it. */
+  private void standBy() {
+    if (enter(Rest.STANDING_BY)) {
+      napNanos = SHORTEST_NAP_NANOS;
+      do {
+        nap();
+      } while (callersStepped() && rest.get() == Rest.STANDING_BY);
+      rest.set(Rest.AWAKE);
+    }
+    napNanos = SHORTEST_NAP_NANOS;
+  }
+
+  /** Sleeps until UCX, a caller or the next tick wakes it. Returns whether it found work first. */
+  private boolean sleep() {
+    boolean armed;
+    driver.lock.lock();
+    try {
+      driver.agenda.release(this);
+      if (driver.isStopping() || driver.hasWork() || engine.step()) {
+        return true;
+      }
+      armed = engine.arm();
+      rest.set(armed ? Rest.ASLEEP : Rest.STANDING_BY);
+    } finally {
+      driver.lock.unlock();
+    }
+    if (armed) {
+      napNanos = 0;
+      engine.sleep(Engine.TICK_MILLIS);
+    } else {
+      // UCX stays "busy" for as long as a peer's queue is full, and must not burn a core meanwhile.
+      nap();
+    }
+    rest.set(Rest.AWAKE);
+    return false;
+  }
+
+  private boolean enter(Rest state) {
+    driver.lock.lock();
+    try {
+      driver.agenda.release(this);
+      boolean idle = !driver.isStopping() && !driver.hasWork();
+      if (idle) {
+        rest.set(state);
+      }
+      return idle;
+    } finally {
+      driver.lock.unlock();
+    }
+  }
+
+  private void nap() {
+    // A callback may have left the flag set, and parking would then return at once for ever.
+    Thread.interrupted();
+    LockSupport.parkNanos(this, napNanos);
+    napNanos = Math.clamp(2 * napNanos, SHORTEST_NAP_NANOS, LONGEST_NAP_NANOS);
+  }
+
+  private void leave() {
+    driver.lock();
+    try {
+      driver.agenda.release(this);
+    } finally {
+      driver.unlock();
+    }
+    driver.watchdog.threadEnded();
+  }
+}
