@@ -18,6 +18,7 @@
   <modules>
     <module>ucx-java-native</module>
     <module>ucx-java-core</module>
+    <module>ucx-java-bench</module>
   </modules>
 
   <properties>

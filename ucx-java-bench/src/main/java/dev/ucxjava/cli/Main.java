@@ -1,0 +1,69 @@
+package dev.ucxjava.cli;
+
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Parses the arguments, runs a command, and turns its outcome into an exit status. */
+@Command(
+    name = "ucx-java",
+    description = "UCX for the JVM: try it, test a link with it, and measure it.",
+    mixinStandardHelpOptions = true,
+    versionProvider = Main.Version.class,
+    scope = ScopeType.INHERIT,
+    sortOptions = false,
+    usageHelpAutoWidth = true,
+    footer = "%nExit status: 0 done, 1 failed, 2 wrong usage, 3 timed out.",
+    subcommands = {})
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    ParentWatch.startIfChild();
+    System.exit(commandLine().execute(arguments));
+  }
+
+  static CommandLine commandLine() {
+    return new CommandLine(new Main())
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false)
+        .registerConverter(Duration.class, Durations::parse)
+        .registerConverter(InetSocketAddress.class, Addresses::parse)
+        .setParameterExceptionHandler((wrong, _) -> reportUsage(wrong))
+        .setExecutionExceptionHandler((thrown, command, _) -> report(thrown, command));
+  }
+
+  private static int reportUsage(ParameterException wrong) {
+    CommandLine command = wrong.getCommandLine();
+    command.getErr().println("ucx-java: " + wrong.getMessage());
+    if (!command.getSubcommands().isEmpty() && command.getUnmatchedArguments().isEmpty()) {
+      command.usage(command.getErr());
+    } else {
+      UnmatchedArgumentException.printSuggestions(wrong, command.getErr());
+      command.getErr().printf("See '%s --help'.%n", command.getCommandSpec().qualifiedName());
+    }
+    return Failure.WRONG_USAGE;
+  }
+
+  private static int report(Exception thrown, CommandLine command) {
+    Failure failure = Failure.of(thrown);
+    command.getErr().println("ucx-java: " + failure.getMessage());
+    if (failure.getCause() != null) {
+      failure.getCause().printStackTrace(command.getErr());
+    }
+    return failure.status();
+  }
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = Main.class.getPackage().getImplementationVersion();
+      return new String[] {"ucx-java " + (version == null ? "(not packaged)" : version)};
+    }
+  }
+}
