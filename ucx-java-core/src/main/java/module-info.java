@@ -10,4 +10,6 @@ module dev.ucxjava {
   exports dev.ucxjava;
   exports dev.ucxjava.internal.memory to
       dev.ucxjava.cuda;
+
+  uses dev.ucxjava.internal.memory.Accelerator;
 }

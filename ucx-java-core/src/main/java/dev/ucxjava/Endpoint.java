@@ -155,6 +155,14 @@ public final class Endpoint implements AutoCloseable {
     return core.locked(connection::transports);
   }
 
+  /**
+   * How a recent send of 256 KiB or more from GPU memory went, and why if it took the slow way.
+   * Empty until one has completed. The first slow one is also logged.
+   */
+  public Optional<DeviceRoute> deviceRoute() {
+    return core.locked(connection::deviceRoute);
+  }
+
   /** This side's socket address, if the connection was made through a listener. */
   public Optional<InetSocketAddress> localAddress() {
     return Optional.ofNullable(core.<@Nullable InetSocketAddress>locked(connection::localAddress));

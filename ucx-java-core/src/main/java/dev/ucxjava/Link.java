@@ -104,6 +104,12 @@ public final class Link implements AutoCloseable {
     return connection.transports();
   }
 
+  /** As {@link Endpoint#deviceRoute()}. */
+  public Optional<DeviceRoute> deviceRoute() {
+    core.enter();
+    return connection.deviceRoute();
+  }
+
   /** The listener that accepted it, or empty if this side dialled. */
   public Optional<Listener> listener() {
     return Optional.ofNullable(listener);

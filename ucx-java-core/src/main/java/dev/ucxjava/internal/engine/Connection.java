@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Traffic;
@@ -10,6 +11,7 @@ import dev.ucxjava.internal.ucx.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The state of one connection. {@link Connections} moves it through its life. */
@@ -70,6 +72,9 @@ public final class Connection {
   List<Transport> transports = List.of();
   @Nullable InetSocketAddress localAddress;
   @Nullable UcxException failure;
+  @Nullable DeviceRoute deviceRoute;
+  long routedAt;
+  boolean fallbackLogged;
 
   /** Whether the user has closed it, and so wants nothing more from it. */
   volatile boolean released;
@@ -122,6 +127,10 @@ public final class Connection {
       transports = endpoint.transports();
     }
     return transports;
+  }
+
+  public Optional<DeviceRoute> deviceRoute() {
+    return Optional.ofNullable(deviceRoute);
   }
 
   public @Nullable InetSocketAddress localAddress() {

@@ -10,6 +10,7 @@ import java.util.Set;
 /** What a context's engines share: the UCP context, its options and the memory pool. */
 public final class Domain {
   final UcpContext context;
+  final Devices devices;
 
   private final Payloads payloads;
   private final boolean ipv6;
@@ -20,10 +21,12 @@ public final class Domain {
     Map<String, String> settings = Defaults.under(options, environment);
     String families = settings.getOrDefault("TCP_AF_PRIO", environment.get("UCX_TCP_AF_PRIO"));
     this.ipv6 = families != null && families.startsWith("inet6");
+    this.devices = new Devices(settings, environment);
+    settings.putAll(devices.prepare());
     this.context = UcpContext.open(settings);
     this.payloads =
         new Payloads(
-            context.movesCudaMemory()
+            context.movesCudaMemory() && devices.isProvided()
                 ? Set.of()
                 : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
   }

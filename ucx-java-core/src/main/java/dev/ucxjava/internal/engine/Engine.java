@@ -53,6 +53,8 @@ public final class Engine {
   final UcxVersion version;
   final UcpWorker worker;
   final RequestTable requests;
+  final Devices devices;
+  final DeviceRoutes deviceRoutes;
   final Chain<Operation> unboundOperations = new Chain<>();
   final Map<Integer, Acceptor> acceptors = new HashMap<>();
 
@@ -82,6 +84,8 @@ public final class Engine {
     this.sendQueueLimit = settings.sendQueueLimit();
     this.payloads = domain.payloads();
     this.version = domain.version();
+    this.devices = domain.devices;
+    this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
     this.requests = new RequestTable(worker);
     this.receiver = new Receiver(this, worker, mailbox, managed);
@@ -97,6 +101,7 @@ public final class Engine {
     if (closed) {
       return false;
     }
+    devices.attachThread();
     boolean progressed = worker.progress();
     boolean arrived = !recorded.isEmpty() && readRecorded();
     arrived |= receiver.drain();

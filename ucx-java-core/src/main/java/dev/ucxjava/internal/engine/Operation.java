@@ -102,6 +102,9 @@ public abstract class Operation {
     return true;
   }
 
+  /** A last look at a request that has succeeded, before it is freed; 0 if there was none. */
+  void succeeded(long request) {}
+
   /** Undoes the subclass's bookkeeping, before the result is reported. */
   void leave() {}
 

@@ -8,7 +8,6 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.engine.Inbound.Form;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Block;
-import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.BufferType;
 import dev.ucxjava.internal.ucx.Status;
@@ -198,7 +197,7 @@ public final class Receiver {
       mailbox.drop(message);
       receive.finish(
           new MessageTruncatedException(receive.describe(), receive.size, receive.capacity));
-    } else if (provideMemory(receive) && canCopy(receive, message)) {
+    } else if (provideMemory(receive)) {
       transfer(receive, message.form, message.handle);
       mailbox.forget(message);
     } else {
@@ -235,32 +234,20 @@ public final class Receiver {
     }
   }
 
-  private boolean canCopy(Receive receive, Inbound message) {
-    if (message.form != Form.EAGER
-        || receive.memory == null
-        || receive.memory.kind() != MemoryKind.CUDA
-        || worker.copiesBodiesToDevices()) {
-      return true;
-    }
-    receive.finish(
-        new UcxException(
-            receive.describe()
-                + " failed: an eager body reaches device memory only from UCX 1.22 on; send it"
-                + " with Delivery.RENDEZVOUS",
-            UcxStatus.UNSUPPORTED));
-    return false;
-  }
-
   private void transfer(Receive receive, Form form, long handle) {
     MemoryOwner memory = receive.memory;
     BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
     long count = memory == null ? 0 : memory.count(receive.size);
+    engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
     long result;
     if (handle == 0) {
       result = Status.OK;
     } else if (form == Form.TAGGED) {
       result = worker.receiveTagged(handle, receive.address, count, type, slot);
+    } else if (form == Form.EAGER && isOnDevice(memory) && !worker.copiesBodiesToDevices()) {
+      result = engine.devices.copy(handle, receive.address, receive.size);
+      worker.dropBody(handle);
     } else if (form == Form.EAGER) {
       result = worker.copyBody(handle, receive.size, receive.address, count, type);
     } else {
@@ -270,6 +257,10 @@ public final class Receiver {
       watch(receive);
     }
     receive.posted(result);
+  }
+
+  private static boolean isOnDevice(@Nullable MemoryOwner memory) {
+    return memory != null && memory.kind().isOnDevice();
   }
 
   /** UCX never ends the receive of an eager message whose sender died halfway, so we must. */

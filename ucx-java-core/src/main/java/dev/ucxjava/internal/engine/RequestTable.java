@@ -2,6 +2,7 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.ucx.Status;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -67,8 +68,12 @@ final class RequestTable {
       endedHead = (endedHead + 1) & (endedSlots.length - 1);
       endedCount--;
       int status = statuses[slot];
-      Operation operation = vacate(slot);
+      Operation operation = operations[slot];
       if (operation != null) {
+        if (status == Status.OK) {
+          operation.succeeded(requests[slot]);
+        }
+        vacate(slot);
         operation.completed(status);
       }
     }

@@ -53,6 +53,11 @@ final class Send extends Operation {
   }
 
   @Override
+  void succeeded(long request) {
+    engine.deviceRoutes.sent(this, request);
+  }
+
+  @Override
   void leave() {
     backlogNode.unlink();
     if (queuedBytes != 0 && connection != null) {

@@ -10,6 +10,7 @@ import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.BufferType;
 import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.ucx.Status;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -213,6 +214,7 @@ public final class Sender {
     MemoryOwner memory = send.memory;
     BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
     long count = memory == null ? send.size : memory.count(send.size);
+    engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
     long tag = WireFormat.withSender(send.label, to.idAtPeer);
     long result;
@@ -225,6 +227,9 @@ public final class Sender {
       result =
           to.endpoint.sendMessage(
               id, send.header, send.headerSize, send.address, count, type, send.flags, slot);
+    }
+    if (result == Status.OK) {
+      send.succeeded(0);
     }
     send.posted(result);
   }

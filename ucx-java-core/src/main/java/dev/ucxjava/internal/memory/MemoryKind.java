@@ -18,6 +18,10 @@ public enum MemoryKind {
     this.bufferType = bufferType;
   }
 
+  public boolean isOnDevice() {
+    return this == CUDA || this == CUDA_MANAGED;
+  }
+
   public BufferType bufferType() {
     return bufferType;
   }

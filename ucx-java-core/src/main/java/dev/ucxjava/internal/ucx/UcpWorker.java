@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_am_handler_param;
+import dev.ucxjava.internal.bindings.ucp.ucp_request_attr_t;
 import dev.ucxjava.internal.bindings.ucp.ucp_tag_recv_info;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
@@ -39,6 +40,7 @@ public final class UcpWorker {
       Linkage.downcall(Ucp.ucp_request_free$address(), Ucp.ucp_request_free$descriptor());
   private static final long PROBED_TAG = ucp_tag_recv_info.sender_tag$offset();
   private static final long PROBED_SIZE = ucp_tag_recv_info.length$offset();
+  private static final int LONGEST_DESCRIPTION = 512;
 
   final MemorySegment handle;
   final long key;
@@ -162,6 +164,23 @@ public final class UcpWorker {
       DROP_BODY.invokeExact(address, data);
     } catch (Throwable e) {
       throw Linkage.unchecked(e);
+    }
+  }
+
+  /** UCX's words for a request that it has not been given back: for a send, its protocol. */
+  public String describeRequest(long request) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment text = arena.allocate(LONGEST_DESCRIPTION);
+      MemorySegment attributes = ucp_request_attr_t.allocate(arena);
+      ucp_request_attr_t.field_mask(
+          attributes,
+          Ucp.UCP_REQUEST_ATTR_FIELD_INFO_STRING() | Ucp.UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE());
+      ucp_request_attr_t.debug_string(attributes, text);
+      ucp_request_attr_t.debug_string_size(attributes, LONGEST_DESCRIPTION - 1);
+      Ucp.ucp_request_query(MemorySegment.ofAddress(request), attributes);
+      // What comes before the brace are the request's internal flags.
+      String description = text.getString(0);
+      return description.substring(description.indexOf('}') + 1).strip();
     }
   }
 

@@ -1780,6 +1780,24 @@ public class Ucp extends Ucp$shared {
     public static int UCP_OP_ATTR_FLAG_MULTI_SEND() {
         return UCP_OP_ATTR_FLAG_MULTI_SEND;
     }
+    private static final int UCP_REQUEST_ATTR_FIELD_INFO_STRING = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCP_REQUEST_ATTR_FIELD_INFO_STRING = 1
+     * }
+     */
+    public static int UCP_REQUEST_ATTR_FIELD_INFO_STRING() {
+        return UCP_REQUEST_ATTR_FIELD_INFO_STRING;
+    }
+    private static final int UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE = 2
+     * }
+     */
+    public static int UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE() {
+        return UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE;
+    }
     private static final int UCP_AM_RECV_ATTR_FIELD_REPLY_EP = (int)1L;
     /**
      * {@snippet lang=c :
@@ -3174,6 +3192,67 @@ public class Ucp extends Ucp$shared {
                 traceDowncall("ucp_conn_request_query", conn_request, attr);
             }
             return (byte)mh$.invokeExact(conn_request, attr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucp_request_query {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_request_query");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_request_query(void *request, ucp_request_attr_t *attr)
+     * }
+     */
+    public static FunctionDescriptor ucp_request_query$descriptor() {
+        return ucp_request_query.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_request_query(void *request, ucp_request_attr_t *attr)
+     * }
+     */
+    public static MethodHandle ucp_request_query$handle() {
+        return ucp_request_query.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_request_query(void *request, ucp_request_attr_t *attr)
+     * }
+     */
+    public static MemorySegment ucp_request_query$address() {
+        return ucp_request_query.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucp_request_query(void *request, ucp_request_attr_t *attr)
+     * }
+     */
+    public static byte ucp_request_query(MemorySegment request, MemorySegment attr) {
+        var mh$ = ucp_request_query.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucp_request_query", request, attr);
+            }
+            return (byte)mh$.invokeExact(request, attr);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

@@ -1,0 +1,88 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.DeviceRoute;
+import dev.ucxjava.Transport;
+import dev.ucxjava.internal.log.Log;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * Finds out how large sends from device memory went. The lanes cannot tell, as UCX picks a protocol
+ * for each message; a finished request can.
+ */
+final class DeviceRoutes {
+  /** Below this, staging is as quick as a direct copy, and UCX is right to choose it. */
+  private static final long LARGE = 256 << 10;
+
+  private static final String AT_ONCE = "eager copy-in, finished within the call";
+
+  private final Engine engine;
+  private final List<String> protocolSettings;
+
+  DeviceRoutes(Engine engine, List<String> protocolSettings) {
+    this.engine = engine;
+    this.protocolSettings = protocolSettings;
+  }
+
+  /** Looks at a send that has succeeded. Its request is 0 if it never needed one. */
+  void sent(Send send, long request) {
+    if (send.size >= LARGE
+        && send.memory != null
+        && send.memory.kind().isOnDevice()
+        && send.connection != null) {
+      record(send.connection, send.size, request);
+    }
+  }
+
+  private void record(Connection to, long size, long request) {
+    DeviceRoute last = to.deviceRoute;
+    // Asking takes microseconds, so a run of equal messages is sampled once a tick.
+    if (!to.takesSends() || (last != null && last.size() == size && to.routedAt == engine.now)) {
+      return;
+    }
+    String protocol = request == 0 ? AT_ONCE : engine.worker.describeRequest(request);
+    if (protocol.startsWith("send length")) {
+      return; // UCX's older protocols, the default before 1.16, do not tell.
+    }
+    DeviceRoute route =
+        new DeviceRoute(size, protocol, fallbackReason(protocol, to::transports, protocolSettings));
+    to.deviceRoute = route;
+    to.routedAt = engine.now;
+    if (route.fallbackReason().isPresent() && !to.fallbackLogged) {
+      to.fallbackLogged = true;
+      Log.info("To " + to + ", " + route + ". This is logged once; see Endpoint.deviceRoute().");
+    }
+  }
+
+  static Optional<String> fallbackReason(
+      String protocol, Supplier<List<Transport>> lanes, List<String> settings) {
+    if (protocol.contains("cuda_ipc") || isRdma(protocol)) {
+      return Optional.empty();
+    }
+    if (protocol.contains("cuda-managed")) {
+      return Optional.of(
+          "cuda_ipc cannot carry managed or stream-ordered (cudaMallocAsync) memory");
+    }
+    if (lanes.get().stream().noneMatch(lane -> lane.name().equals("cuda_ipc"))) {
+      return Optional.of(
+          "the connection has no cuda_ipc lane: the peer is this process, is on another host or"
+              + " has no CUDA, or one side's TLS option leaves cuda_ipc out");
+    }
+    String inForce = settings.isEmpty() ? "" : "; this side has " + String.join(", ", settings);
+    if (protocol.contains("eager") || protocol.contains("multi-frag")) {
+      return Optional.of("it went eagerly, and cuda_ipc needs a rendezvous" + inForce);
+    }
+    return Optional.of(
+        "the peer received it into host or managed memory, cannot map this GPU's memory, or"
+            + " has a rendezvous scheme that rules cuda_ipc out"
+            + inForce);
+  }
+
+  private static boolean isRdma(String protocol) {
+    return protocol.contains("zero-copy")
+        && protocol.contains("remote")
+        && !protocol.contains("tcp/")
+        && !protocol.contains("cuda_copy");
+  }
+}

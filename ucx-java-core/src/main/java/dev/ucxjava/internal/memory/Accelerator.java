@@ -1,0 +1,21 @@
+package dev.ucxjava.internal.memory;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** What UCX needs done for device memory. A service, which the module for the device provides. */
+public interface Accelerator {
+  /**
+   * Runs when UCX is loaded, before each context is made, and returns defaults for that context.
+   *
+   * @param setting gives the user's value for an option, or the empty string
+   */
+  Map<String, String> prepare(Path ucxFolder, UnaryOperator<String> setting);
+
+  /** Gives the calling thread a device context if it has none. Runs under a worker's lock. */
+  void attachThread();
+
+  /** Copies from host to device, and returns whether it could. Runs under a worker's lock. */
+  boolean copy(long source, long target, long size);
+}
