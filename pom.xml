@@ -18,6 +18,7 @@
   <modules>
     <module>ucx-java-native</module>
     <module>ucx-java-core</module>
+    <module>ucx-java-cuda</module>
     <module>ucx-java-bench</module>
   </modules>
 
@@ -43,6 +44,11 @@
         <version>${project.version}</version>
         <type>test-jar</type>
         <scope>test</scope>
+      </dependency>
+      <dependency>
+        <groupId>dev.ucxjava</groupId>
+        <artifactId>ucx-java-cuda</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.ucxjava</groupId>
@@ -196,7 +202,7 @@
                   <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|generated-sources)/.* -Xep:ThreadPriorityCheck:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.ucxjava -XepOpt:NullAway:UnannotatedSubPackages=dev.ucxjava.internal.bindings -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/(src/generated|generated-sources)/.* -Xep:ThreadPriorityCheck:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.ucxjava -XepOpt:NullAway:UnannotatedSubPackages=dev.ucxjava.internal.bindings,dev.ucxjava.cuda.internal.bindings -XepOpt:NullAway:JSpecifyMode=true</arg>
                     <arg>-J-XX:+UseSerialGC</arg>
                     <arg>-J-XX:TieredStopAtLevel=1</arg>
                     <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>

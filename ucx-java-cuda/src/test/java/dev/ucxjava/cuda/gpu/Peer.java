@@ -1,0 +1,99 @@
+package dev.ucxjava.cuda.gpu;
+
+import dev.ucxjava.ActiveMessage;
+import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Worker;
+import dev.ucxjava.testing.ChildProcess;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The other process of a transfer test. It obeys one command a line and answers each with "done".
+ * It starts UCX first, and CUDA only when a command needs it.
+ */
+final class Peer {
+  static final long TAG = 7;
+  static final int MESSAGE_ID = 3;
+
+  private record Held(ActiveMessage message, CompletableFuture<Void> released) {}
+
+  private final Context context;
+  private final Endpoint endpoint;
+  private final BlockingQueue<Held> messages = new LinkedBlockingQueue<>();
+
+  private Peer(Context context, Worker worker, Endpoint endpoint) {
+    this.context = context;
+    this.endpoint = endpoint;
+    worker.onMessage(
+        MESSAGE_ID,
+        message -> {
+          var held = new Held(message, new CompletableFuture<>());
+          messages.add(held);
+          return held.released();
+        });
+  }
+
+  /** Prepares a peer that connects to {@code port}, with settings of the form KEY=VALUE. */
+  static ChildProcess.Builder connectingTo(int port, String... settings) {
+    var arguments = new ArrayList<>(List.of(Integer.toString(port)));
+    arguments.addAll(List.of(settings));
+    return ChildProcess.java(Peer.class, arguments.toArray(String[]::new));
+  }
+
+  static Context newContext(List<String> settings) {
+    var builder = Context.builder();
+    settings.stream().map(pair -> pair.split("=", 2)).forEach(kv -> builder.option(kv[0], kv[1]));
+    return builder.build();
+  }
+
+  public static void main(String[] arguments) throws IOException, InterruptedException {
+    var address = new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0]));
+    var commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    try (var context = newContext(List.of(arguments).subList(1, arguments.length));
+        var worker = context.newWorker();
+        var endpoint = worker.connect(address).join()) {
+      var peer = new Peer(context, worker, endpoint);
+      for (String line = commands.readLine(); line != null; line = commands.readLine()) {
+        peer.obey(line.split(" "));
+        System.out.println("done");
+      }
+    }
+  }
+
+  private void obey(String[] words) throws InterruptedException {
+    switch (words[0]) {
+      case "tag", "message" -> {
+        try (Arena arena = Memory.valueOf(words[1]).newArena(context)) {
+          MemorySegment received =
+              words[0].equals("tag") ? endpoint.receive(TAG, arena).join() : nextMessage(arena);
+          Pattern.check(received, Long.parseLong(words[2]), Long.parseLong(words[3]));
+        }
+      }
+      case "storm" -> Storm.exchange(endpoint);
+      case "flood" -> Storm.flood(endpoint, () -> System.out.println("flooding"));
+      case "exit" -> System.exit(0);
+      default -> throw new IllegalArgumentException("Unknown command " + words[0]);
+    }
+  }
+
+  private MemorySegment nextMessage(Arena arena) throws InterruptedException {
+    Held held = messages.poll(30, TimeUnit.SECONDS);
+    try {
+      return held.message().receive(arena).join();
+    } finally {
+      held.released().complete(null);
+    }
+  }
+}
