@@ -1,5 +1,7 @@
 /* What the ucp bindings are generated from; ucp.symbols picks the declarations. */
 #include <ucp/api/ucp.h>
+#include <ucs/debug/log_def.h>
+#include <ucs/vfs/base/vfs_obj.h>
 
 /* Exported by libucs, but declared in a header that UCX does not install. */
 void ucs_debug_disable_signals(void);

@@ -108,7 +108,10 @@ public final class Connections {
   void open(Connection connection) {
     connection.state = State.OPEN;
     connection.deadline = Engine.NEVER;
-    connection.transports();
+    if (!connection.transports().isEmpty()
+        && !connection.transports.getFirst().name().equals("tcp")) {
+      engine.worker.tcp().takeOver();
+    }
     connection.localAddress = connection.lostWith == 0 ? connection.endpoint.localAddress() : null;
     engine.host.opened(connection);
   }

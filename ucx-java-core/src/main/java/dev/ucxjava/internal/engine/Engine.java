@@ -31,7 +31,7 @@ public final class Engine {
 
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
   private static final long SLOW_POLLING_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
-  private static final int STEPS_PER_CLOCK_READING = 256;
+  private static final int STEPS_PER_CLOCK_READING = 32;
 
   /** Steps without a whole message, in one tick, that show a large one to be coming in. */
   private static final int STREAMING_STEPS = 4;
@@ -135,6 +135,7 @@ public final class Engine {
    */
   public boolean arm() {
     stepsUntilClock = 0;
+    worker.tcp().pollNext();
     return !closed && !awaitsProgress() && worker.events().arm();
   }
 
@@ -272,6 +273,7 @@ public final class Engine {
     long reading = elapsed();
     stepsUntilClock = reading - lastClockReading > SLOW_POLLING_NANOS ? 1 : STEPS_PER_CLOCK_READING;
     lastClockReading = reading;
+    worker.tcp().timeIs(reading);
     if (closed || reading - now < TICK_NANOS / 2) {
       return false;
     }

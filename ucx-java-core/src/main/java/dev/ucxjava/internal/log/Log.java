@@ -10,20 +10,23 @@ import org.slf4j.event.Level;
  * appender is user code: it may block, throw or call back, and none of that may reach a worker.
  */
 public final class Log {
-  private static final int MOST_QUEUED = 1024;
+  private static final String OURS = "dev.ucxjava";
+  private static final String UCX = "dev.ucxjava.ucx";
+  private static final int MOST_QUEUED = 16_384;
   private static final ArrayDeque<Entry> QUEUE = new ArrayDeque<>();
   private static @Nullable Thread writer;
+  private static long dropped;
 
-  private record Entry(Level level, String message, @Nullable Throwable cause) {}
+  private record Entry(String logger, Level level, String message, @Nullable Throwable cause) {}
 
   private Log() {}
 
   public static void debug(String message) {
-    add(new Entry(Level.DEBUG, message, null));
+    add(new Entry(OURS, Level.DEBUG, message, null));
   }
 
   public static void info(String message) {
-    add(new Entry(Level.INFO, message, null));
+    add(new Entry(OURS, Level.INFO, message, null));
   }
 
   public static void warn(String message) {
@@ -31,11 +34,16 @@ public final class Log {
   }
 
   public static void warn(String message, @Nullable Throwable cause) {
-    add(new Entry(Level.WARN, message, cause));
+    add(new Entry(OURS, Level.WARN, message, cause));
   }
 
   public static void error(String message, Throwable cause) {
-    add(new Entry(Level.ERROR, message, cause));
+    add(new Entry(OURS, Level.ERROR, message, cause));
+  }
+
+  /** Passes on a line of UCX's own log. */
+  public static void fromUcx(Level level, String message) {
+    add(new Entry(UCX, level, message, null));
   }
 
   /** Gives what is queued a moment to be written, as the process may be about to end. */
@@ -53,6 +61,8 @@ public final class Log {
     synchronized (QUEUE) {
       if (QUEUE.size() < MOST_QUEUED) {
         QUEUE.add(entry);
+      } else {
+        dropped++;
       }
       if (writer == null) {
         writer = Thread.ofPlatform().daemon().name("ucx-log").start(Log::write);
@@ -63,7 +73,7 @@ public final class Log {
   private static void write() {
     for (Entry entry = next(); entry != null; entry = next()) {
       try {
-        LoggerFactory.getLogger("dev.ucxjava")
+        LoggerFactory.getLogger(entry.logger())
             .atLevel(entry.level())
             .setCause(entry.cause())
             .log(entry.message());
@@ -76,7 +86,10 @@ public final class Log {
 
   private static @Nullable Entry next() {
     synchronized (QUEUE) {
-      if (QUEUE.isEmpty()) {
+      if (QUEUE.isEmpty() && dropped > 0) {
+        warn(dropped + " log lines were dropped, as the appender could not keep up");
+        dropped = 0;
+      } else if (QUEUE.isEmpty()) {
         writer = null;
       }
       return QUEUE.poll();

@@ -32,6 +32,7 @@ public final class UcpContext {
   /** Loads UCX if need be, and makes a context with these options over the environment's. */
   public static UcpContext open(Map<String, String> options) {
     UcxVersion version = UcxLibrary.load().version();
+    NativeLog.redirect(options.get("LOG_LEVEL"));
     return UcxLibrary.inCLocale(() -> initialize(options, version));
   }
 

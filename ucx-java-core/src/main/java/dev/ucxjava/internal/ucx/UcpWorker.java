@@ -50,6 +50,7 @@ public final class UcpWorker {
   private final long address;
   private final long probed = NativeMemory.allocateZeroed(ucp_tag_recv_info.sizeof());
   private final EventDescriptor events;
+  private final TcpPolling tcp;
 
   private UcpWorker(UcpContext context, MemorySegment handle, WorkerCallbacks callbacks) {
     this.context = context;
@@ -61,6 +62,7 @@ public final class UcpWorker {
           "getting the worker's event descriptor", Ucp.ucp_worker_get_efd(handle, descriptor));
       this.events = new EventDescriptor(handle, descriptor.get(JAVA_INT, 0));
     }
+    this.tcp = new TcpPolling(address, context.version());
     this.key = Upcalls.register(callbacks);
     this.parameters = new RequestParameters(key);
   }
@@ -98,10 +100,15 @@ public final class UcpWorker {
   /** Lets UCX work, and call back. Returns whether it did anything. */
   public boolean progress() {
     try {
-      return (int) PROGRESS.invokeExact(address) != 0;
+      boolean worked = (int) PROGRESS.invokeExact(address) != 0;
+      return tcp.progressIfDue() || worked;
     } catch (Throwable e) {
       throw Linkage.unchecked(e);
     }
+  }
+
+  public TcpPolling tcp() {
+    return tcp;
   }
 
   /** Takes the oldest tag message out of UCX's queue, and returns its handle, or 0. */

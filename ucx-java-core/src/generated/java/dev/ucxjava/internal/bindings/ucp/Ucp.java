@@ -515,6 +515,42 @@ public class Ucp extends Ucp$shared {
            throw new AssertionError("should not reach here", ex$);
         }
     }
+    private static final int UCS_LOG_LEVEL_FATAL = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_LEVEL_FATAL = 0
+     * }
+     */
+    public static int UCS_LOG_LEVEL_FATAL() {
+        return UCS_LOG_LEVEL_FATAL;
+    }
+    private static final int UCS_LOG_LEVEL_ERROR = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_LEVEL_ERROR = 1
+     * }
+     */
+    public static int UCS_LOG_LEVEL_ERROR() {
+        return UCS_LOG_LEVEL_ERROR;
+    }
+    private static final int UCS_LOG_LEVEL_WARN = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_LEVEL_WARN = 2
+     * }
+     */
+    public static int UCS_LOG_LEVEL_WARN() {
+        return UCS_LOG_LEVEL_WARN;
+    }
+    private static final int UCS_LOG_LEVEL_DEBUG = (int)5L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_LEVEL_DEBUG = 5
+     * }
+     */
+    public static int UCS_LOG_LEVEL_DEBUG() {
+        return UCS_LOG_LEVEL_DEBUG;
+    }
     private static final int UCS_CONFIG_PRINT_CONFIG = (int)1L;
     /**
      * {@snippet lang=c :
@@ -5407,6 +5443,259 @@ public class Ucp extends Ucp$shared {
                 traceDowncall("ucp_ep_query", ep, attr);
             }
             return (byte)mh$.invokeExact(ep, attr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_empty_function_return_zero {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_INT    );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_empty_function_return_zero");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * unsigned int ucs_empty_function_return_zero()
+     * }
+     */
+    public static FunctionDescriptor ucs_empty_function_return_zero$descriptor() {
+        return ucs_empty_function_return_zero.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * unsigned int ucs_empty_function_return_zero()
+     * }
+     */
+    public static MethodHandle ucs_empty_function_return_zero$handle() {
+        return ucs_empty_function_return_zero.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * unsigned int ucs_empty_function_return_zero()
+     * }
+     */
+    public static MemorySegment ucs_empty_function_return_zero$address() {
+        return ucs_empty_function_return_zero.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * unsigned int ucs_empty_function_return_zero()
+     * }
+     */
+    public static int ucs_empty_function_return_zero() {
+        var mh$ = ucs_empty_function_return_zero.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_empty_function_return_zero");
+            }
+            return (int)mh$.invokeExact();
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+    private static final int UCS_LOG_FUNC_RC_STOP = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_FUNC_RC_STOP = 0
+     * }
+     */
+    public static int UCS_LOG_FUNC_RC_STOP() {
+        return UCS_LOG_FUNC_RC_STOP;
+    }
+    private static final int UCS_LOG_FUNC_RC_CONTINUE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_LOG_FUNC_RC_CONTINUE = 1
+     * }
+     */
+    public static int UCS_LOG_FUNC_RC_CONTINUE() {
+        return UCS_LOG_FUNC_RC_CONTINUE;
+    }
+
+    private static class ucs_log_push_handler {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_log_push_handler");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_log_push_handler(ucs_log_func_t handler)
+     * }
+     */
+    public static FunctionDescriptor ucs_log_push_handler$descriptor() {
+        return ucs_log_push_handler.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_log_push_handler(ucs_log_func_t handler)
+     * }
+     */
+    public static MethodHandle ucs_log_push_handler$handle() {
+        return ucs_log_push_handler.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_log_push_handler(ucs_log_func_t handler)
+     * }
+     */
+    public static MemorySegment ucs_log_push_handler$address() {
+        return ucs_log_push_handler.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_log_push_handler(ucs_log_func_t handler)
+     * }
+     */
+    public static void ucs_log_push_handler(MemorySegment handler) {
+        var mh$ = ucs_log_push_handler.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_log_push_handler", handler);
+            }
+            mh$.invokeExact(handler);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_log_pop_handler {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(    );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_log_pop_handler");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_log_pop_handler()
+     * }
+     */
+    public static FunctionDescriptor ucs_log_pop_handler$descriptor() {
+        return ucs_log_pop_handler.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_log_pop_handler()
+     * }
+     */
+    public static MethodHandle ucs_log_pop_handler$handle() {
+        return ucs_log_pop_handler.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_log_pop_handler()
+     * }
+     */
+    public static MemorySegment ucs_log_pop_handler$address() {
+        return ucs_log_pop_handler.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_log_pop_handler()
+     * }
+     */
+    public static void ucs_log_pop_handler() {
+        var mh$ = ucs_log_pop_handler.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_log_pop_handler");
+            }
+            mh$.invokeExact();
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_vfs_path_get_info {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_vfs_path_get_info");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
+     * }
+     */
+    public static FunctionDescriptor ucs_vfs_path_get_info$descriptor() {
+        return ucs_vfs_path_get_info.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
+     * }
+     */
+    public static MethodHandle ucs_vfs_path_get_info$handle() {
+        return ucs_vfs_path_get_info.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
+     * }
+     */
+    public static MemorySegment ucs_vfs_path_get_info$address() {
+        return ucs_vfs_path_get_info.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
+     * }
+     */
+    public static byte ucs_vfs_path_get_info(MemorySegment path, MemorySegment info) {
+        var mh$ = ucs_vfs_path_get_info.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_vfs_path_get_info", path, info);
+            }
+            return (byte)mh$.invokeExact(path, info);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
