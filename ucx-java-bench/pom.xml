@@ -76,6 +76,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/ucx-java.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
