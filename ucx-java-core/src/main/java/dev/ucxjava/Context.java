@@ -55,6 +55,11 @@ public final class Context implements AutoCloseable {
     return domain.version();
   }
 
+  /** The options in force, and where each value comes from. */
+  public Configuration configuration() {
+    return domain.configuration();
+  }
+
   /** A worker with default settings. */
   public Worker newWorker() {
     return workerBuilder().build();
@@ -168,7 +173,8 @@ public final class Context implements AutoCloseable {
     /**
      * Loads UCX if need be, and makes the context.
      *
-     * @throws IllegalArgumentException naming an option that UCX does not know or accept
+     * @throws IllegalArgumentException naming an option that UCX does not know, or an option or
+     *     variable with a bad value
      * @throws UcxUnavailableException if UCX cannot be loaded
      */
     public Context build() {

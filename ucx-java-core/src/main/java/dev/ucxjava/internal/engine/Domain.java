@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.Configuration;
 import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.Payloads;
@@ -17,13 +18,9 @@ public final class Domain {
 
   /** Opens a UCP context with the user's options over the environment and our defaults. */
   public Domain(Map<String, String> options) {
-    Map<String, String> environment = System.getenv();
-    Map<String, String> settings = Defaults.under(options, environment);
-    String families = settings.getOrDefault("TCP_AF_PRIO", environment.get("UCX_TCP_AF_PRIO"));
-    this.ipv6 = families != null && families.startsWith("inet6");
-    this.devices = new Devices(settings, environment);
-    settings.putAll(devices.prepare());
-    this.context = UcpContext.open(settings);
+    this.devices = new Devices(options, System.getenv());
+    this.context = UcpContext.open(options, devices.prepare());
+    this.ipv6 = context.configuration().option("TCP_AF_PRIO").value().startsWith("inet6");
     this.payloads =
         new Payloads(
             context.movesCudaMemory() && devices.isProvided()
@@ -41,6 +38,10 @@ public final class Domain {
 
   public UcxVersion version() {
     return context.version();
+  }
+
+  public Configuration configuration() {
+    return context.configuration();
   }
 
   /** Lets go of the UCP context, which lasts until its last engine is destroyed. */

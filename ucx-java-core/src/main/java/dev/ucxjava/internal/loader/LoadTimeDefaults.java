@@ -5,6 +5,8 @@ import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Settings on which libucs acts as it is loaded, so that only the environment can carry them. A
@@ -14,6 +16,8 @@ final class LoadTimeDefaults {
   // RDMA adapters, GPUs, and the kernel's helpers for shared memory.
   private static final List<String> DEVICES_THAT_REGISTER_MEMORY =
       List.of("infiniband", "kgni0", "nvidiactl", "dxg", "kfd", "accel", "knem", "xpmem");
+
+  static final Set<String> APPLIED = ConcurrentHashMap.newKeySet();
 
   private LoadTimeDefaults() {}
 
@@ -42,6 +46,9 @@ final class LoadTimeDefaults {
   }
 
   private static void set(String name, String value) {
+    if (System.getenv(name) == null) {
+      APPLIED.add(name);
+    }
     try (Arena arena = Arena.ofConfined()) {
       if (Libc.setenv(arena.allocateFrom(name), arena.allocateFrom(value), 0) != 0) {
         throw new UnsatisfiedLinkError("setenv failed for " + name);

@@ -4,6 +4,7 @@ import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,11 @@ public final class UcxLibrary {
    */
   public static <T extends @Nullable Object> T inCLocale(Supplier<T> action) {
     return NeutralLocale.call(action);
+  }
+
+  /** The names of the environment variables that loading has set. */
+  public static Set<String> variablesSet() {
+    return Set.copyOf(LoadTimeDefaults.APPLIED);
   }
 
   /** The file {@code libucp.so.0} that is in use. */

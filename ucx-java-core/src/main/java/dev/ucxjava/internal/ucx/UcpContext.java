@@ -2,6 +2,7 @@ package dev.ucxjava.internal.ucx;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
+import dev.ucxjava.Configuration;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.UcxVersion;
@@ -20,26 +21,29 @@ public final class UcpContext {
 
   private final MemorySegment handle;
   private final UcxVersion version;
+  private final Configuration configuration;
   private final long memoryTypes;
   private int references = 1;
 
-  private UcpContext(MemorySegment handle, UcxVersion version, long memoryTypes) {
+  private UcpContext(
+      MemorySegment handle, UcxVersion version, Configuration configuration, long memoryTypes) {
     this.handle = handle;
     this.version = version;
+    this.configuration = configuration;
     this.memoryTypes = memoryTypes;
   }
 
   /** Loads UCX if need be, and makes a context with these options over the environment's. */
-  public static UcpContext open(Map<String, String> options) {
+  public static UcpContext open(Map<String, String> options, Map<String, String> deviceDefaults) {
     UcxVersion version = UcxLibrary.load().version();
     NativeLog.redirect(options.get("LOG_LEVEL"));
-    return UcxLibrary.inCLocale(() -> initialize(options, version));
+    return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, version));
   }
 
-  private static UcpContext initialize(Map<String, String> options, UcxVersion version) {
+  private static UcpContext initialize(
+      Map<String, String> options, Map<String, String> deviceDefaults, UcxVersion version) {
     try (Arena arena = Arena.ofConfined();
-        UcpConfig config = UcpConfig.read(version)) {
-      options.forEach(config::set);
+        UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
       MemorySegment parameters = ucp_params.allocate(arena);
       ucp_params.field_mask(
           parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
@@ -59,12 +63,17 @@ public final class UcpContext {
       MemorySegment attributes = ucp_context_attr.allocate(arena);
       ucp_context_attr.field_mask(attributes, Ucp.UCP_ATTR_FIELD_MEMORY_TYPES());
       Status.check("querying the UCX context", Ucp.ucp_context_query(handle, attributes));
-      return new UcpContext(handle, version, ucp_context_attr.memory_types(attributes));
+      return new UcpContext(
+          handle, version, config.inForce(), ucp_context_attr.memory_types(attributes));
     }
   }
 
   public UcxVersion version() {
     return version;
+  }
+
+  public Configuration configuration() {
+    return configuration;
   }
 
   public boolean movesCudaMemory() {

@@ -5507,6 +5507,355 @@ public class Ucp extends Ucp$shared {
            throw new AssertionError("should not reach here", ex$);
         }
     }
+
+    private static class ucs_config_global_list$constants {
+        public static final GroupLayout LAYOUT = ucs_list_link.layout();
+        public static final MemorySegment SEGMENT = SYMBOL_LOOKUP.findOrThrow("ucs_config_global_list").reinterpret(LAYOUT.byteSize());
+    }
+
+    /**
+     * Layout for variable:
+     * {@snippet lang=c :
+     * extern ucs_list_link_t ucs_config_global_list
+     * }
+     */
+    public static GroupLayout ucs_config_global_list$layout() {
+        return ucs_config_global_list$constants.LAYOUT;
+    }
+
+    /**
+     * Getter for variable:
+     * {@snippet lang=c :
+     * extern ucs_list_link_t ucs_config_global_list
+     * }
+     */
+    public static MemorySegment ucs_config_global_list() {
+        return ucs_config_global_list$constants.SEGMENT;
+    }
+
+    /**
+     * Setter for variable:
+     * {@snippet lang=c :
+     * extern ucs_list_link_t ucs_config_global_list
+     * }
+     */
+    public static void ucs_config_global_list(MemorySegment varValue) {
+        MemorySegment.copy(varValue, 0L, ucs_config_global_list$constants.SEGMENT, 0L, ucs_config_global_list$constants.LAYOUT.byteSize());
+    }
+
+    private static class ucs_config_parser_set_default_values {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_config_parser_set_default_values");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_default_values(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static FunctionDescriptor ucs_config_parser_set_default_values$descriptor() {
+        return ucs_config_parser_set_default_values.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_default_values(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static MethodHandle ucs_config_parser_set_default_values$handle() {
+        return ucs_config_parser_set_default_values.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_default_values(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static MemorySegment ucs_config_parser_set_default_values$address() {
+        return ucs_config_parser_set_default_values.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_default_values(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static byte ucs_config_parser_set_default_values(MemorySegment opts, MemorySegment fields) {
+        var mh$ = ucs_config_parser_set_default_values.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_config_parser_set_default_values", opts, fields);
+            }
+            return (byte)mh$.invokeExact(opts, fields);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_config_parser_release_opts {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_config_parser_release_opts");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_release_opts(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static FunctionDescriptor ucs_config_parser_release_opts$descriptor() {
+        return ucs_config_parser_release_opts.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_release_opts(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static MethodHandle ucs_config_parser_release_opts$handle() {
+        return ucs_config_parser_release_opts.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_release_opts(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static MemorySegment ucs_config_parser_release_opts$address() {
+        return ucs_config_parser_release_opts.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_config_parser_release_opts(void *opts, ucs_config_field_t *fields)
+     * }
+     */
+    public static void ucs_config_parser_release_opts(MemorySegment opts, MemorySegment fields) {
+        var mh$ = ucs_config_parser_release_opts.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_config_parser_release_opts", opts, fields);
+            }
+            mh$.invokeExact(opts, fields);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_config_parser_print_opts {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_INT,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_config_parser_print_opts");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_opts(FILE *stream, const char *title, const void *opts, ucs_config_field_t *fields, const char *table_prefix, const char *prefix, ucs_config_print_flags_t flags, const char *filter)
+     * }
+     */
+    public static FunctionDescriptor ucs_config_parser_print_opts$descriptor() {
+        return ucs_config_parser_print_opts.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_opts(FILE *stream, const char *title, const void *opts, ucs_config_field_t *fields, const char *table_prefix, const char *prefix, ucs_config_print_flags_t flags, const char *filter)
+     * }
+     */
+    public static MethodHandle ucs_config_parser_print_opts$handle() {
+        return ucs_config_parser_print_opts.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_opts(FILE *stream, const char *title, const void *opts, ucs_config_field_t *fields, const char *table_prefix, const char *prefix, ucs_config_print_flags_t flags, const char *filter)
+     * }
+     */
+    public static MemorySegment ucs_config_parser_print_opts$address() {
+        return ucs_config_parser_print_opts.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_opts(FILE *stream, const char *title, const void *opts, ucs_config_field_t *fields, const char *table_prefix, const char *prefix, ucs_config_print_flags_t flags, const char *filter)
+     * }
+     */
+    public static void ucs_config_parser_print_opts(MemorySegment stream, MemorySegment title, MemorySegment opts, MemorySegment fields, MemorySegment table_prefix, MemorySegment prefix, int flags, MemorySegment filter) {
+        var mh$ = ucs_config_parser_print_opts.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_config_parser_print_opts", stream, title, opts, fields, table_prefix, prefix, flags, filter);
+            }
+            mh$.invokeExact(stream, title, opts, fields, table_prefix, prefix, flags, filter);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_config_parser_print_all_opts {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_INT,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_config_parser_print_all_opts");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_all_opts(FILE *stream, const char *prefix, ucs_config_print_flags_t flags, ucs_list_link_t *config_list, const char *filter)
+     * }
+     */
+    public static FunctionDescriptor ucs_config_parser_print_all_opts$descriptor() {
+        return ucs_config_parser_print_all_opts.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_all_opts(FILE *stream, const char *prefix, ucs_config_print_flags_t flags, ucs_list_link_t *config_list, const char *filter)
+     * }
+     */
+    public static MethodHandle ucs_config_parser_print_all_opts$handle() {
+        return ucs_config_parser_print_all_opts.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_all_opts(FILE *stream, const char *prefix, ucs_config_print_flags_t flags, ucs_list_link_t *config_list, const char *filter)
+     * }
+     */
+    public static MemorySegment ucs_config_parser_print_all_opts$address() {
+        return ucs_config_parser_print_all_opts.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucs_config_parser_print_all_opts(FILE *stream, const char *prefix, ucs_config_print_flags_t flags, ucs_list_link_t *config_list, const char *filter)
+     * }
+     */
+    public static void ucs_config_parser_print_all_opts(MemorySegment stream, MemorySegment prefix, int flags, MemorySegment config_list, MemorySegment filter) {
+        var mh$ = ucs_config_parser_print_all_opts.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_config_parser_print_all_opts", stream, prefix, flags, config_list, filter);
+            }
+            mh$.invokeExact(stream, prefix, flags, config_list, filter);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucs_config_parser_set_value {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_config_parser_set_value");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_value(void *opts, ucs_config_field_t *fields, const char *prefix, const char *name, const char *value)
+     * }
+     */
+    public static FunctionDescriptor ucs_config_parser_set_value$descriptor() {
+        return ucs_config_parser_set_value.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_value(void *opts, ucs_config_field_t *fields, const char *prefix, const char *name, const char *value)
+     * }
+     */
+    public static MethodHandle ucs_config_parser_set_value$handle() {
+        return ucs_config_parser_set_value.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_value(void *opts, ucs_config_field_t *fields, const char *prefix, const char *name, const char *value)
+     * }
+     */
+    public static MemorySegment ucs_config_parser_set_value$address() {
+        return ucs_config_parser_set_value.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucs_config_parser_set_value(void *opts, ucs_config_field_t *fields, const char *prefix, const char *name, const char *value)
+     * }
+     */
+    public static byte ucs_config_parser_set_value(MemorySegment opts, MemorySegment fields, MemorySegment prefix, MemorySegment name, MemorySegment value) {
+        var mh$ = ucs_config_parser_set_value.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_config_parser_set_value", opts, fields, prefix, name, value);
+            }
+            return (byte)mh$.invokeExact(opts, fields, prefix, name, value);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
     private static final int UCS_LOG_FUNC_RC_STOP = (int)0L;
     /**
      * {@snippet lang=c :

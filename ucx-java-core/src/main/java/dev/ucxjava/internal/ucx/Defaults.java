@@ -1,0 +1,65 @@
+package dev.ucxjava.internal.ucx;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Where this library's defaults differ from UCX's; docs/configuration.md gives the reasons. */
+final class Defaults {
+  private static final List<String> SHARED_MEMORY_ALIASES = List.of("mm", "sm", "shm");
+
+  private Defaults() {}
+
+  /**
+   * The defaults that none of the chosen keys overrules. Those of a transport that is not in use
+   * are left out, as an old UCX would warn of an invalid configuration.
+   */
+  static Map<String, String> beside(Set<String> chosen, String transports, String devices) {
+    Map<String, String> defaults = new LinkedHashMap<>();
+    if ((allows(transports, "posix", SHARED_MEMORY_ALIASES)
+            || allows(transports, "sysv", SHARED_MEMORY_ALIASES))
+        && noneOf(chosen, "MM_ERROR_HANDLING", "POSIX_ERROR_HANDLING", "SYSV_ERROR_HANDLING")) {
+      defaults.put("MM_ERROR_HANDLING", "y");
+    }
+    // No more than a peer on UCX's defaults receives: a larger segment overruns its buffer.
+    if (allows(transports, "tcp", List.of())
+        && hasSocketDevice(devices)
+        && noneOf(chosen, "TCP_TX_SEG_SIZE", "TCP_RX_SEG_SIZE", "TX_SEG_SIZE", "RX_SEG_SIZE")) {
+      defaults.put("TCP_TX_SEG_SIZE", "64k");
+    }
+    if (noneOf(chosen, "CM_REUSEADDR", "TCP_CM_REUSEADDR", "RDMA_CM_REUSEADDR")) {
+      defaults.put("CM_REUSEADDR", "y");
+    }
+    if (noneOf(chosen, "TCP_AF_PRIO", "AF_PRIO")) {
+      defaults.put("TCP_AF_PRIO", "inet");
+    }
+    return defaults;
+  }
+
+  private static boolean noneOf(Set<String> chosen, String... keys) {
+    return Collections.disjoint(chosen, List.of(keys));
+  }
+
+  /** Reads a value of {@code TLS}: "all", a list, or "^" and a list of what to leave out. */
+  private static boolean allows(String transports, String name, List<String> aliases) {
+    boolean negated = transports.startsWith("^");
+    boolean listed = false;
+    for (String entry : transports.substring(negated ? 1 : 0).split(",", -1)) {
+      String bare = entry.replace("\\", "").replace(":aux", "");
+      listed |= bare.equals("all") || bare.equals(name) || aliases.contains(bare);
+    }
+    return listed != negated;
+  }
+
+  private static boolean hasSocketDevice(String devices) {
+    boolean found = devices.equals("all") || devices.startsWith("^");
+    for (String device : devices.split(",", -1)) {
+      found |= Files.exists(Path.of("/sys/class/net", device));
+    }
+    return found;
+  }
+}
