@@ -183,7 +183,7 @@ class ConfigurationTest {
       assertThat(child.awaitSuccess() + child.stderr())
           .contains("TLS=sm CODE")
           .doesNotContainIgnoringCase("invalid configuration")
-          .doesNotContain("WARN  ", "ERROR ");
+          .doesNotContain("WARN ", "ERROR ");
     }
   }
 

@@ -1,10 +1,13 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.Component;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.ucx.UcpContext;
+import dev.ucxjava.internal.ucx.UctSurvey;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -26,6 +29,11 @@ public final class Domain {
             context.movesCudaMemory() && devices.isProvided()
                 ? Set.of()
                 : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
+  }
+
+  /** What any context on this machine could use. */
+  public static List<Component> survey() {
+    return UctSurvey.run();
   }
 
   public Engine newEngine(Settings settings, Host host) {
