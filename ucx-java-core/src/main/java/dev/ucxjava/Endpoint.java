@@ -30,6 +30,7 @@ public final class Endpoint implements AutoCloseable {
 
   private final WorkerCore core;
   private final Connection connection;
+  private final ByteStream stream;
 
   /** Guarded by the worker's lock. */
   private final Set<EventPromise<@Nullable Void>> awaitingEnd = new HashSet<>();
@@ -37,6 +38,7 @@ public final class Endpoint implements AutoCloseable {
   Endpoint(WorkerCore core, Connection connection) {
     this.core = core;
     this.connection = connection;
+    this.stream = new ByteStream(core, connection, this);
   }
 
   /**
@@ -150,6 +152,11 @@ public final class Endpoint implements AutoCloseable {
     return request(new AllocatingFuture(core.receives, allocator), id, false, header, body, null);
   }
 
+  /** The connection's byte stream, which is independent of its messages. */
+  public ByteStream stream() {
+    return stream;
+  }
+
   /** The transports that UCX chose for data, the one for small messages first. */
   public List<Transport> transports() {
     return core.locked(connection::transports);
@@ -224,6 +231,10 @@ public final class Endpoint implements AutoCloseable {
   @Override
   public String toString() {
     return "Endpoint[" + connection + "]";
+  }
+
+  boolean isReleased() {
+    return connection.isReleased();
   }
 
   /** Called under the lock. */

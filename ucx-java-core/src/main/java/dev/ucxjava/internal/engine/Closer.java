@@ -42,6 +42,7 @@ public final class Closer {
           new EndpointClosedException("the endpoint to " + connection + " was aborted"));
     } else if (!engine.isClosed()) {
       engine.mailbox.purge(connection);
+      engine.streams.ended(connection);
     }
   }
 

@@ -76,6 +76,8 @@ public final class Connection {
   long routedAt;
   boolean fallbackLogged;
 
+  @Nullable StreamReader streamReader;
+
   /** Whether the user has closed it, and so wants nothing more from it. */
   volatile boolean released;
 
@@ -101,6 +103,11 @@ public final class Connection {
     if (released) {
       throw new IllegalStateException("the endpoint to " + this + " is closed");
     }
+  }
+
+  /** Whether the user has closed it. For any thread. */
+  public boolean isReleased() {
+    return released;
   }
 
   public boolean isConnecting() {

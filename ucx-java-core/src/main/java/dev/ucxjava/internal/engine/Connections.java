@@ -192,6 +192,7 @@ public final class Connections {
       NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
           .attach(Outcome.IGNORED, 0);
     }
+    engine.streams.ended(connection);
     for (Operation operation : connection.operations.toList()) {
       if (operation.stage == Operation.Stage.WAITING) {
         operation.finish(connection.cutShort(operation.describe()));

@@ -41,6 +41,7 @@ public final class Engine {
   public final Connections connections = new Connections(this);
   public final Closer closer = new Closer(this);
   public final Receiver receiver;
+  public final Streams streams;
   public final Protocol protocol;
   public final Limits limits;
   public final Payloads payloads;
@@ -89,6 +90,7 @@ public final class Engine {
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
     this.requests = new RequestTable(worker);
     this.receiver = new Receiver(this, worker, mailbox, managed);
+    this.streams = new Streams(this);
     this.protocol = new Protocol(this, settings.receiveWindow());
     this.limits = new Limits(managed, domain.usesIpv6(), worker.maxHeaderSize());
     if (managed) {
@@ -105,6 +107,7 @@ public final class Engine {
     boolean progressed = worker.progress();
     boolean arrived = !recorded.isEmpty() && readRecorded();
     arrived |= receiver.drain();
+    arrived |= !managed && streams.drain();
     boolean worked = requests.drain() || arrived;
     if (progressed && !worked) {
       partialSteps++;
@@ -216,6 +219,7 @@ public final class Engine {
     worker.destroy();
     releaseMemory.run();
     sender.close();
+    streams.close();
   }
 
   /** Has the next step look at the connections even if UCX reports nothing. */
@@ -244,7 +248,7 @@ public final class Engine {
 
   String describeTag(long tag) {
     return managed && WireFormat.isInternal(tag)
-        ? WireFormat.isReply(tag) ? "of a reply" : "of a part"
+        ? WireFormat.describeInternal(tag)
         : "with tag 0x" + Long.toHexString(tag);
   }
 

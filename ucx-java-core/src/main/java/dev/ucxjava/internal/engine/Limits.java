@@ -24,6 +24,10 @@ public final class Limits {
         (int) Math.min(PORTABLE_HEADER_SIZE, nativeHeaderSize - WireFormat.LONGEST_PREFIX);
   }
 
+  public boolean isManaged() {
+    return managed;
+  }
+
   public int maxHeaderSize() {
     return maxHeaderSize;
   }

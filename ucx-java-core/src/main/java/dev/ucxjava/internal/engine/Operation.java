@@ -64,7 +64,7 @@ public abstract class Operation {
   }
 
   /** Gives up on it, and reports nothing. Returns false if it has to run to its end. */
-  public final boolean withdraw() {
+  public boolean withdraw() {
     if (stage == Stage.WAITING) {
       outcome = Outcome.IGNORED;
       finish(null);

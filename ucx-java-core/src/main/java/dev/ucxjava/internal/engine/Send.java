@@ -11,6 +11,8 @@ final class Send extends Operation {
     TAGGED,
     SYNCHRONOUS,
     MESSAGE,
+    /** Bytes of UCX's own stream. */
+    STREAM,
     /** The protocol's own: it needs no credit and is not counted. */
     CONTROL
   }
@@ -47,6 +49,7 @@ final class Send extends Operation {
         switch (form) {
           case TAGGED, SYNCHRONOUS -> size + " bytes " + engine.describeTag(label);
           case MESSAGE -> size + " bytes as active message " + label;
+          case STREAM -> size + " bytes of the stream";
           case CONTROL -> "a control message";
         };
     return "send of " + what + " to " + connection;

@@ -8,6 +8,7 @@ import dev.ucxjava.internal.engine.Send.Form;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.ucx.BufferType;
 import dev.ucxjava.internal.ucx.NativeMemory;
 import dev.ucxjava.internal.ucx.Status;
@@ -45,13 +46,32 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    Send send = prepare(to, synchronous ? Form.SYNCHRONOUS : Form.TAGGED, tag, memory);
+    return body(to, synchronous ? Form.SYNCHRONOUS : Form.TAGGED, tag, data, offset, size, memory);
+  }
+
+  /** Sends a part; one that follows an admitted send is not held to the limit of the queue. */
+  Send part(Connection to, Form form, long tag, Part part, boolean follows) {
+    Send send = prepare(to, form, tag, part.memory());
+    putBody(send, part.segment(), part.offset(), part.size());
+    return start(to, send, part.segment(), follows ? Long.MAX_VALUE : engine.sendQueueLimit);
+  }
+
+  /** Sends bytes that have no header. */
+  Send body(
+      Connection to,
+      Form form,
+      long tag,
+      MemorySegment data,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    Send send = prepare(to, form, tag, memory);
     try {
       putBody(send, data, offset, size);
     } catch (RuntimeException e) {
       throw scrap(send, e);
     }
-    return start(to, send, data);
+    return start(to, send, data, engine.sendQueueLimit);
   }
 
   /** Sends a one-way active message. */
@@ -179,14 +199,12 @@ public final class Sender {
     } catch (RuntimeException e) {
       throw scrap(send, e);
     }
-    return start(to, send, body);
+    return start(to, send, body, engine.sendQueueLimit);
   }
 
-  private Send start(Connection to, Send send, MemorySegment data) {
+  private Send start(Connection to, Send send, MemorySegment data, long queueLimit) {
     FlowControl flow = to.flow;
-    if (!to.takesSends()
-        || send.size > to.peerMaxMessageSize
-        || flow.queuedBytes >= engine.sendQueueLimit) {
+    if (!to.takesSends() || send.size > to.peerMaxMessageSize || flow.queuedBytes >= queueLimit) {
       refuse(to, send);
       return send;
     }
@@ -222,6 +240,8 @@ public final class Sender {
       result = to.endpoint.sendTagged(tag, send.address, count, type, slot);
     } else if (send.form == Form.SYNCHRONOUS) {
       result = to.endpoint.sendSynchronously(tag, send.address, count, type, slot);
+    } else if (send.form == Form.STREAM) {
+      result = to.endpoint.sendStream(send.address, count, type, slot);
     } else {
       int id = engine.managed ? WireFormat.MESSAGE_ID : (int) send.label;
       result =

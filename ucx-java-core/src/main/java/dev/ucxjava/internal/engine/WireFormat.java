@@ -23,6 +23,10 @@ final class WireFormat {
   private static final int CHANNEL_SHIFT = 44;
   private static final long NUMBER_MASK = (1L << CHANNEL_SHIFT) - 1;
   private static final long REPLIES = INTERNAL | 1L << CHANNEL_SHIFT;
+  private static final long FRAMES = INTERNAL | 3L << CHANNEL_SHIFT;
+
+  /** The tag of every piece of a connection's stream; an empty piece ends it. */
+  static final long STREAM_TAG = INTERNAL | 2L << CHANNEL_SHIFT;
 
   /** What an active message is; the ordinal is its number on the wire. */
   enum Kind {
@@ -91,5 +95,14 @@ final class WireFormat {
 
   static boolean isReply(long tag) {
     return (tag & ~NUMBER_MASK) == REPLIES;
+  }
+
+  /** The tag of all frames of the list with that number. */
+  static long frameTag(long list) {
+    return FRAMES | (list & NUMBER_MASK);
+  }
+
+  static String describeInternal(long tag) {
+    return isReply(tag) ? "of a reply" : tag == STREAM_TAG ? "of the stream" : "of a frame";
   }
 }

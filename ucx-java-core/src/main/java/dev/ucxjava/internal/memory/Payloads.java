@@ -100,7 +100,8 @@ public final class Payloads {
     countCopy(length);
   }
 
-  private void countCopy(long length) {
+  /** Counts bytes that were copied because their memory could not be kept alive. */
+  public void countCopy(long length) {
     if (length <= TINY) {
       return;
     }

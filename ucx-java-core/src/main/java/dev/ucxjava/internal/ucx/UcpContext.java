@@ -48,7 +48,11 @@ public final class UcpContext {
       ucp_params.field_mask(
           parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
       ucp_params.features(
-          parameters, Ucp.UCP_FEATURE_TAG() | Ucp.UCP_FEATURE_AM() | Ucp.UCP_FEATURE_WAKEUP());
+          parameters,
+          Ucp.UCP_FEATURE_TAG()
+              | Ucp.UCP_FEATURE_AM()
+              | Ucp.UCP_FEATURE_STREAM()
+              | Ucp.UCP_FEATURE_WAKEUP());
       ucp_params.mt_workers_shared(parameters, 1);
       MemorySegment out = arena.allocate(ADDRESS);
       int status = Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out);

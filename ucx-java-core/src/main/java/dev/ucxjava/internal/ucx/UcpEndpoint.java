@@ -26,6 +26,8 @@ public final class UcpEndpoint {
       Linkage.downcall(Ucp.ucp_tag_send_sync_nbx$address(), Ucp.ucp_tag_send_sync_nbx$descriptor());
   private static final MethodHandle SEND_MESSAGE =
       Linkage.downcall(Ucp.ucp_am_send_nbx$address(), Ucp.ucp_am_send_nbx$descriptor());
+  private static final MethodHandle SEND_STREAM =
+      Linkage.downcall(Ucp.ucp_stream_send_nbx$address(), Ucp.ucp_stream_send_nbx$descriptor());
 
   private final RequestParameters parameters;
   private final long handle;
@@ -109,6 +111,15 @@ public final class UcpEndpoint {
       return (long)
           SEND_SYNCHRONOUSLY.invokeExact(
               handle, buffer, count, tag, parameters.forSending(slot, type, 0));
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  public long sendStream(long buffer, long count, BufferType type, int slot) {
+    try {
+      return (long)
+          SEND_STREAM.invokeExact(handle, buffer, count, parameters.forSending(slot, type, 0));
     } catch (Throwable e) {
       throw Linkage.unchecked(e);
     }

@@ -1,0 +1,45 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.UcxException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Several operations that end as one, with the first failure, once all have let go of their memory.
+ * Only they are listed as pending, so the connection's end reaches it through them.
+ */
+abstract class Composite extends Operation {
+  private final Outcome collector = this::collect;
+  private @Nullable UcxException firstFailure;
+
+  /** One more than the unfinished members, until {@link #seal()}. */
+  private int unfinished = 1;
+
+  Composite(Engine engine, Connection connection) {
+    super(engine);
+    begin(connection, null);
+    stage = Stage.IN_FLIGHT;
+  }
+
+  /** Takes the end of a member, whose token is its index. Returns the failure, if it is one. */
+  abstract @Nullable UcxException memberEnded(Operation member);
+
+  final void add(Operation member, int index) {
+    unfinished++;
+    member.attach(collector, index);
+  }
+
+  /** Says that no more members come. */
+  final void seal() {
+    if (--unfinished == 0) {
+      finish(firstFailure);
+    }
+  }
+
+  private void collect(Operation member) {
+    UcxException failure = memberEnded(member);
+    if (firstFailure == null) {
+      firstFailure = failure;
+    }
+    seal();
+  }
+}

@@ -1,0 +1,72 @@
+package dev.ucxjava.internal.ucx;
+
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_stream_poll_ep;
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+
+/** The stream data that UCX holds for a worker's endpoints, for the thread that has the worker. */
+public final class UcpStreams {
+  /** Takes the fragments of a stream, in order. */
+  public interface Sink {
+    /** The bytes are valid only during this call. */
+    void arrived(MemorySegment memory, long offset, long size);
+  }
+
+  /** Critical, like the next, as it only unlinks a list entry. */
+  private static final MethodHandle POLL =
+      Linkage.downcall(
+          Ucp.ucp_stream_worker_poll$address(),
+          Ucp.ucp_stream_worker_poll$descriptor(),
+          Linker.Option.critical(false));
+
+  private static final MethodHandle TAKE =
+      Linkage.downcall(
+          Ucp.ucp_stream_recv_data_nb$address(),
+          Ucp.ucp_stream_recv_data_nb$descriptor(),
+          Linker.Option.critical(false));
+  private static final MethodHandle RELEASE =
+      Linkage.downcall(
+          Ucp.ucp_stream_data_release$address(), Ucp.ucp_stream_data_release$descriptor());
+
+  private final long worker;
+
+  /** Where UCX writes a polled endpoint, and afterwards each fragment's size. */
+  private final MemorySegment out = ucp_stream_poll_ep.allocate(Arena.ofAuto());
+
+  public UcpStreams(UcpWorker worker) {
+    this.worker = worker.handle.address();
+  }
+
+  /** The handle of an endpoint that has data, which must now be drained; or 0. */
+  public long nextReady() {
+    try {
+      long count = (long) POLL.invokeExact(worker, out.address(), 1L, 0);
+      return count > 0 ? out.get(ValueLayout.JAVA_LONG, ucp_stream_poll_ep.ep$offset()) : 0;
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  /** Passes all of the endpoint's data to the sink, and gives it back to UCX. */
+  public void drain(long endpoint, Sink sink) {
+    try {
+      for (long data = take(endpoint); data > 0; data = take(endpoint)) {
+        try {
+          sink.arrived(NativeMemory.ALL, data, out.get(ValueLayout.JAVA_LONG, 0));
+        } finally {
+          RELEASE.invokeExact(endpoint, data);
+        }
+      }
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  private long take(long endpoint) throws Throwable {
+    return (long) TAKE.invokeExact(endpoint, out.address());
+  }
+}
