@@ -5,6 +5,7 @@ import dev.ucxjava.internal.engine.Inbound;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -88,6 +89,11 @@ public final class ActiveMessage {
    * @throws IllegalArgumentException if the segment is too small; the body can still be received
    */
   public CompletableFuture<@Nullable Void> receiveInto(MemorySegment into) {
+    return body.receiveInto(into);
+  }
+
+  /** As {@link #receiveInto(MemorySegment)}, filling host segments one after the other. */
+  public CompletableFuture<@Nullable Void> receiveInto(List<MemorySegment> into) {
     return body.receiveInto(into);
   }
 

@@ -24,12 +24,7 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
   /** Allocates for the message and starts to fetch it; if that fails, the message is untouched. */
   void fetch(HeldMessage message) {
     try {
-      MemorySegment allocated = allocator.allocate(message.size, Long.BYTES);
-      if (allocated.byteSize() < message.size) {
-        throw new IllegalArgumentException(
-            "the allocator gave " + allocated.byteSize() + " bytes in place of " + message.size);
-      }
-      segment = allocated.asSlice(0, message.size);
+      segment = cutToSize(allocator.allocate(message.size, Long.BYTES), message.size);
       var _ = receives.fetch(this, message, segment);
     } catch (RuntimeException | Error e) {
       if (held != null) {
@@ -37,6 +32,14 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
       }
       fail(e);
     }
+  }
+
+  static MemorySegment cutToSize(MemorySegment allocated, long size) {
+    if (allocated.byteSize() < size) {
+      throw new IllegalArgumentException(
+          "the allocator gave " + allocated.byteSize() + " bytes in place of " + size);
+    }
+    return allocated.asSlice(0, size);
   }
 
   @Override

@@ -157,6 +157,16 @@ public final class Endpoint implements AutoCloseable {
     return stream;
   }
 
+  /** Sends and receives messages that lie in several segments. */
+  public ScatterGather scatterGather() {
+    return new ScatterGather(core, connection);
+  }
+
+  /** Sends and receives lists of frames. */
+  public Frames frames() {
+    return new Frames(core, connection);
+  }
+
   /** The transports that UCX chose for data, the one for small messages first. */
   public List<Transport> transports() {
     return core.locked(connection::transports);

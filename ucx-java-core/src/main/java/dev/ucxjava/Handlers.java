@@ -3,6 +3,9 @@ package dev.ucxjava;
 import dev.ucxjava.internal.engine.Inbound;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.progress.Driver;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -15,6 +18,9 @@ final class Handlers {
   private final WorkerCore core;
   private final ConcurrentHashMap<Integer, Entry> entries = new ConcurrentHashMap<>();
 
+  /** Guarded by the worker's lock. */
+  private final Map<Integer, MessageSubscription<?>> subscriptions = new HashMap<>();
+
   Handlers(WorkerCore core) {
     this.core = core;
   }
@@ -23,20 +29,55 @@ final class Handlers {
     Entry entry = new Entry(id, handler);
     core.runLocked(
         () -> {
-          core.requireOpen();
-          if (entries.putIfAbsent(id, entry) != null) {
-            throw new IllegalStateException(
-                "active message id " + id + " has a handler; close its registration first");
-          }
+          requireFree(id);
+          entries.put(id, entry);
           core.engine.mailbox.subscribe(id);
         });
     return entry;
   }
 
   /** Called under the lock. */
+  void subscribe(int id, MessageSubscription<?> subscription) {
+    requireFree(id);
+    subscriptions.put(id, subscription);
+    core.engine.mailbox.subscribe(id);
+  }
+
+  /** Called under the lock. */
+  void unsubscribe(int id) {
+    subscriptions.remove(id);
+    core.engine.mailbox.unsubscribe(id);
+  }
+
+  /** Called under the lock. */
+  void completeSubscriptions() {
+    List.copyOf(subscriptions.values()).forEach(subscription -> subscription.end(null));
+  }
+
+  /** Called under the lock. */
   void dispatch(Inbound inbound) {
     ActiveMessage message = new ActiveMessage(core, inbound);
-    core.driver.deferInOrder(() -> handle(message), true);
+    MessageSubscription<?> subscription =
+        subscriptions.isEmpty() ? null : subscriptions.get(message.id());
+    if (subscription != null) {
+      subscription.offer(message);
+    } else {
+      core.driver.deferInOrder(() -> handle(message), true);
+    }
+  }
+
+  static boolean isConnectionEnd(Throwable failure) {
+    return failure instanceof PeerFailedException || failure instanceof EndpointClosedException;
+  }
+
+  private void requireFree(int id) {
+    core.requireOpen();
+    if (entries.containsKey(id) || subscriptions.containsKey(id)) {
+      throw new IllegalStateException(
+          "active message id "
+              + id
+              + " has a handler; close its registration or cancel its subscription first");
+    }
   }
 
   private void handle(ActiveMessage message) {
@@ -61,8 +102,7 @@ final class Handlers {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     message.release(cause);
     // The end of a connection is reported by its endpoint, not once more for each message.
-    if (cause != null
-        && !(cause instanceof PeerFailedException || cause instanceof EndpointClosedException)) {
+    if (cause != null && !isConnectionEnd(cause)) {
       Log.warn("The handler of active message " + message.id() + " failed", cause);
     }
   }

@@ -4,6 +4,7 @@ import dev.ucxjava.internal.engine.Inbound;
 import dev.ucxjava.internal.memory.Payloads;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -23,11 +24,14 @@ final class HeldMessage {
   }
 
   CompletableFuture<@Nullable Void> receiveInto(MemorySegment into) {
-    if (into.byteSize() < size) {
-      throw new IllegalArgumentException(
-          "the message has " + size + " bytes, the segment only " + into.byteSize());
-    }
+    requireRoom(into.byteSize());
     return receives.fetch(new ReceiveFuture.Bare(receives), this, into);
+  }
+
+  CompletableFuture<@Nullable Void> receiveInto(List<MemorySegment> into) {
+    List<MemorySegment> segments = List.copyOf(into);
+    requireRoom(segments.stream().mapToLong(MemorySegment::byteSize).sum());
+    return ScatteringFuture.fetch(receives, this, segments);
   }
 
   CompletableFuture<Buffer> receive() {
@@ -81,7 +85,14 @@ final class HeldMessage {
     }
   }
 
-  private Inbound requireHeld() {
+  private void requireRoom(long capacity) {
+    if (capacity < size) {
+      throw new IllegalArgumentException(
+          "the message has " + size + " bytes, the segment only " + capacity);
+    }
+  }
+
+  Inbound requireHeld() {
     Inbound held = inbound;
     if (held == null) {
       throw new IllegalStateException("the message has already been received or released");

@@ -2,6 +2,7 @@ package dev.ucxjava;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +37,13 @@ public final class TagMessage implements AutoCloseable {
     return sender;
   }
 
-  /** As {@link ActiveMessage#receiveInto}. */
+  /** As {@link ActiveMessage#receiveInto(MemorySegment)}. */
   public CompletableFuture<@Nullable Void> receiveInto(MemorySegment into) {
+    return held.receiveInto(into);
+  }
+
+  /** As {@link ActiveMessage#receiveInto(List)}. */
+  public CompletableFuture<@Nullable Void> receiveInto(List<MemorySegment> into) {
     return held.receiveInto(into);
   }
 

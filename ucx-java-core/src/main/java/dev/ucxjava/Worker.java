@@ -11,9 +11,12 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Flow;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -104,6 +107,38 @@ public final class Worker implements AutoCloseable {
   public Registration onMessage(int id, MessageHandler handler) {
     Limits.checkId(id);
     return core.handlers.register(id, Objects.requireNonNull(handler, "handler"));
+  }
+
+  /**
+   * The active messages with that id, as far as a subscriber asks for them; the rest wait unread,
+   * which slows their senders. The reader is called like a handler, for one message at a time, and
+   * what its stage gives is published unless it is null. If it fails for any reason but the end of
+   * the sender's connection, so does the subscription.
+   *
+   * <p>A subscription holds the id as a handler does, and leaves unread messages to the next one.
+   * It completes when the worker is closed. An item that is {@code AutoCloseable} is the
+   * subscriber's to close, unless it cancelled before that was published.
+   *
+   * @throws UnsupportedOperationException on the plain wire, where nothing slows a sender
+   */
+  public <T> Flow.Publisher<T> publisher(
+      int id, Function<? super ActiveMessage, ? extends CompletionStage<? extends T>> reader) {
+    Limits.checkId(id);
+    Objects.requireNonNull(reader, "reader");
+    core.limits.requireManaged("a publisher");
+    return subscriber ->
+        new MessageSubscription<T>(core, id, reader, Objects.requireNonNull(subscriber)).start();
+  }
+
+  /**
+   * Receives lists of frames from any peer.
+   *
+   * @throws UnsupportedOperationException on the plain wire, where a list whose sender died would
+   *     wait for ever; use {@link Endpoint#frames()} there
+   */
+  public FrameReceiver frames() {
+    core.limits.requireManaged("receiving frames from any peer");
+    return new FrameReceiver(core, null);
   }
 
   /** The most bytes that an active message's header may have. */

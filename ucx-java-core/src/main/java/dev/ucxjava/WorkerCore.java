@@ -201,6 +201,7 @@ final class WorkerCore implements Host, Context.Member {
       lastEnd.join();
     }
     runLocked(engine::destroy);
+    runLocked(handlers::completeSubscriptions);
     driver.stop();
     context.forget(this);
   }

@@ -40,6 +40,7 @@ public final class Engine {
   public final Mailbox mailbox = new Mailbox(this);
   public final Connections connections = new Connections(this);
   public final Closer closer = new Closer(this);
+  public final FrameLists frames = new FrameLists(this);
   public final Receiver receiver;
   public final Streams streams;
   public final Protocol protocol;

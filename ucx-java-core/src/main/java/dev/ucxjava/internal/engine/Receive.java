@@ -95,6 +95,10 @@ public final class Receive extends Operation {
     return Objects.requireNonNull(claimed);
   }
 
+  boolean hasLostItsMemory() {
+    return (target != null && !target.scope().isAlive()) || (memory != null && memory.isClosed());
+  }
+
   /** Disposes of a receive that has no outcome yet, and no message. */
   void discard() {
     if (isOver()) {

@@ -176,7 +176,7 @@ public final class Receiver {
   /** The oldest receive for such a message; those whose memory was closed meanwhile fail. */
   private @Nullable Receive usableReceiveFor(@Nullable Connection sender, long tag) {
     Receive receive = matcher.receiveFor(sender, tag);
-    while (receive != null && receive.target != null && !receive.target.scope().isAlive()) {
+    while (receive != null && receive.hasLostItsMemory()) {
       receive.finish(
           new UcxException(
               receive.describe() + " failed: the segment's arena was closed",

@@ -215,7 +215,7 @@ public final class Sender {
       send.enlist();
     }
     if (!send.isOver()) {
-      long copied = send.memory instanceof Block b && b.isCopyOf(data) ? b.capacity() : 0;
+      long copied = send.memory == null ? 0 : send.memory.copiedBytes(data);
       send.queuedBytes = OVERHEAD + send.headerSize + copied;
       flow.queuedBytes += send.queuedBytes;
       to.unfinishedSends++;

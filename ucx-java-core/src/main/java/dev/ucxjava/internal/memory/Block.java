@@ -62,6 +62,11 @@ public final class Block extends MemoryOwner {
   }
 
   @Override
+  public long copiedBytes(MemorySegment data) {
+    return isCopyOf(data) ? capacity() : 0;
+  }
+
+  @Override
   protected void free() {
     pool.recycle(this);
   }

@@ -45,11 +45,7 @@ public abstract class MemoryOwner {
   /** As {@link #release()}, for a caller that holds a lock: slow freeing goes to {@code later}. */
   public final void release(Executor later) {
     if (dropReference()) {
-      if (freesQuickly()) {
-        free();
-      } else {
-        later.execute(this::free);
-      }
+      free(later);
     }
   }
 
@@ -63,8 +59,26 @@ public abstract class MemoryOwner {
     return length;
   }
 
+  /** The pooled memory that it holds only to stand in for the data. */
+  public long copiedBytes(MemorySegment data) {
+    return 0;
+  }
+
+  /** Whether memory that an operation's own segment does not stand for has been closed. */
+  public boolean isClosed() {
+    return false;
+  }
+
   /** Runs once, after the last reference is dropped, and never under a worker's lock. */
   protected abstract void free();
+
+  void free(Executor later) {
+    if (freesQuickly()) {
+      free();
+    } else {
+      later.execute(this::free);
+    }
+  }
 
   boolean freesQuickly() {
     return false;

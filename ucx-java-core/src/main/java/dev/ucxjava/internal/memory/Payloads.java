@@ -95,9 +95,19 @@ public final class Payloads {
     try {
       received.drainTo(into, offset, length);
     } catch (IllegalStateException e) {
-      throw new UcxException("a message was lost, as its segment's arena was closed under it", e);
+      throw lost(e);
     }
     countCopy(length);
+  }
+
+  /** As the other, for a part of a message, from memory that the caller goes on holding. */
+  void copyOut(MemorySegment received, MemorySegment into) {
+    try {
+      into.copyFrom(received);
+    } catch (IllegalStateException e) {
+      throw lost(e);
+    }
+    countCopy(received.byteSize());
   }
 
   /** Counts bytes that were copied because their memory could not be kept alive. */
@@ -115,7 +125,7 @@ public final class Payloads {
     }
   }
 
-  private @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {
+  @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {
     MemoryOwner owner = MemoryOwners.pin(segment, offset, length);
     if (owner != null && owner.kind() != MemoryKind.HOST && unsupported.contains(owner.kind())) {
       owner.release();
@@ -131,6 +141,11 @@ public final class Payloads {
   /** Device segments are confined to another thread, but a loan may be a raw device pointer. */
   private static boolean isSurelyHost(MemorySegment data) {
     return data.isAccessibleBy(Thread.currentThread()) && !(Loan.anyOpen() && data.isNative());
+  }
+
+  private static UcxException lost(IllegalStateException cause) {
+    return new UcxException(
+        "a message was lost, as its segment's arena was closed under it", cause);
   }
 
   private static IllegalArgumentException confined() {

@@ -152,10 +152,14 @@ public final class UcpWorker {
 
   /** Copies the body of an eager active message, and gives it back to UCX. Returns a status. */
   public long copyBody(long data, long size, long buffer, long count, BufferType type) {
-    if (type != BufferType.HOST && copiesBodiesToDevices()) {
+    if (type == BufferType.DETECT && copiesBodiesToDevices()) {
       return fetchBody(data, buffer, count, type, 0);
     }
-    NativeMemory.copy(data, buffer, size);
+    if (type == BufferType.IOV) {
+      IoVectors.scatter(data, size, buffer);
+    } else {
+      NativeMemory.copy(data, buffer, size);
+    }
     dropBody(data);
     return Status.OK;
   }
