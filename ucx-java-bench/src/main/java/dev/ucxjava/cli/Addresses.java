@@ -10,6 +10,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Socket addresses as {@code HOST:PORT}. Every option of that type uses this. */
 public final class Addresses {
+  public static final String LOOPBACK = "127.0.0.1";
+
   private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[.+]|[^:]+):(\\d{1,9})");
   private static final int LAST_PORT = 65_535;
 
@@ -27,9 +29,21 @@ public final class Addresses {
       throw new TypeConversionException("port " + port + " is not between 1 and " + LAST_PORT);
     }
     try {
-      return new InetSocketAddress(InetAddress.getByName(address.group(1)), port);
+      return of(address.group(1), port);
+    } catch (Failure e) {
+      throw new TypeConversionException(e.getMessage());
+    }
+  }
+
+  /** Resolves an address to listen on, for which port 0 means any. */
+  public static InetSocketAddress of(String host, int port) {
+    if (port < 0 || port > LAST_PORT) {
+      throw Failure.wrongUsage("port " + port + " is not between 0 and " + LAST_PORT);
+    }
+    try {
+      return new InetSocketAddress(InetAddress.getByName(host), port);
     } catch (UnknownHostException e) {
-      throw new TypeConversionException("the host '" + address.group(1) + "' is unknown");
+      throw Failure.wrongUsage("the host '" + host + "' is unknown");
     }
   }
 

@@ -88,7 +88,7 @@ public final class Child implements AutoCloseable {
         }
       }
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw Failure.interrupted(toString());
     }
     throw Failure.timedOut(
         "%s did not print '%s' within %s".formatted(this, prefix.strip(), Durations.format(limit)));
@@ -103,7 +103,7 @@ public final class Child implements AutoCloseable {
       reader.join(TIME_TO_DIE);
       return OptionalInt.of(process.exitValue());
     } catch (InterruptedException e) {
-      throw interrupted();
+      throw Failure.interrupted(toString());
     }
   }
 
@@ -161,10 +161,5 @@ public final class Child implements AutoCloseable {
       case Failure.TIMED_OUT -> Failure.timedOut(message);
       default -> Failure.failed(message);
     };
-  }
-
-  private Failure interrupted() {
-    Thread.currentThread().interrupt();
-    return Failure.failed("interrupted while waiting for " + this);
   }
 }

@@ -9,10 +9,12 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Durations as people type and read them. Every option of type {@link Duration} uses this. */
 public final class Durations {
+  /** As good as for ever. */
+  static final Duration LONGEST = Duration.ofDays(3650);
+
   private static final Pattern DURATION = Pattern.compile("(\\d+(?:\\.\\d+)?) *([a-z]*)");
   private static final Map<String, Double> MILLIS_PER_UNIT =
       Map.of("ms", 1.0, "", 1e3, "s", 1e3, "m", 6e4, "min", 6e4, "h", 3.6e6);
-  private static final Duration LONGEST = Duration.ofDays(3650);
 
   private Durations() {}
 

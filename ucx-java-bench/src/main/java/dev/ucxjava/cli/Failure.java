@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.time.Duration;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,17 @@ public final class Failure extends RuntimeException {
     return new Failure(TIMED_OUT, message, null);
   }
 
+  /** {@code what} completes "waiting for". */
+  static Failure timedOut(Duration limit, String what) {
+    return timedOut("timed out after " + Durations.format(limit) + " waiting for " + what);
+  }
+
+  /** Also restores the thread's interrupt. */
+  static Failure interrupted(String what) {
+    Thread.currentThread().interrupt();
+    return failed("interrupted while waiting for " + what);
+  }
+
   /** What an exception means to the user. */
   public static Failure of(Throwable thrown) {
     boolean wrapper =
@@ -61,6 +73,15 @@ public final class Failure extends RuntimeException {
   }
 
   public int status() {
+    return status;
+  }
+
+  /** Tells the user, on standard error, and returns the exit status. */
+  int print() {
+    System.err.println("ucx-java: " + getMessage());
+    if (getCause() != null) {
+      getCause().printStackTrace(System.err);
+    }
     return status;
   }
 }

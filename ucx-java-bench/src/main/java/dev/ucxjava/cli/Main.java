@@ -19,23 +19,34 @@ import picocli.CommandLine.UnmatchedArgumentException;
     sortOptions = false,
     usageHelpAutoWidth = true,
     footer = "%nExit status: 0 done, 1 failed, 2 wrong usage, 3 timed out.",
-    subcommands = {})
+    subcommands = {
+      DemoCommand.class,
+      ListenCommand.class,
+      SendCommand.class,
+      ReproCommand.class,
+    })
 public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
     ParentWatch.startIfChild();
-    System.exit(commandLine().execute(arguments));
+    int status;
+    try {
+      status = commandLine().execute(arguments);
+    } catch (OutOfMemoryError e) {
+      status = Failure.of(e).print();
+    }
+    System.exit(status);
   }
 
-  static CommandLine commandLine() {
+  private static CommandLine commandLine() {
     return new CommandLine(new Main())
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .registerConverter(Duration.class, Durations::parse)
         .registerConverter(InetSocketAddress.class, Addresses::parse)
         .setParameterExceptionHandler((wrong, _) -> reportUsage(wrong))
-        .setExecutionExceptionHandler((thrown, command, _) -> report(thrown, command));
+        .setExecutionExceptionHandler((thrown, _, _) -> Failure.of(thrown).print());
   }
 
   private static int reportUsage(ParameterException wrong) {
@@ -48,15 +59,6 @@ public final class Main {
       command.getErr().printf("See '%s --help'.%n", command.getCommandSpec().qualifiedName());
     }
     return Failure.WRONG_USAGE;
-  }
-
-  private static int report(Exception thrown, CommandLine command) {
-    Failure failure = Failure.of(thrown);
-    command.getErr().println("ucx-java: " + failure.getMessage());
-    if (failure.getCause() != null) {
-      failure.getCause().printStackTrace(command.getErr());
-    }
-    return failure.status();
   }
 
   static final class Version implements IVersionProvider {

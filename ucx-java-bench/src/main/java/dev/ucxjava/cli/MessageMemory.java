@@ -10,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
 import java.util.List;
+import picocli.CommandLine.Command;
 
 /**
  * Hands out the memory that messages travel in, and fills, checks, loads and stores it. Only {@link
@@ -20,6 +21,7 @@ public final class MessageMemory implements AutoCloseable {
   private static final long PIECE = 256 << 10;
 
   /** The options that choose the memory. */
+  @Command
   public static final class Options {
     public MessageMemory open(Context context) {
       return new MessageMemory(context);

@@ -1,0 +1,177 @@
+package dev.ucxjava.cli;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Listener;
+import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "listen", description = "Receive messages of any size, and store or echo them.")
+final class ListenCommand implements Callable<Integer> {
+  /** What every listener of this program prints, before its address, when it is ready. */
+  static final String READY = "listening on ";
+
+  @Option(names = "--host", paramLabel = "HOST", description = "Default: ${DEFAULT-VALUE}.")
+  private String host = Addresses.LOOPBACK;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "0 picks a free one. Default: ${DEFAULT-VALUE}.")
+  private int port = 9092;
+
+  @Option(names = "--once", description = "End with the first connection.")
+  private boolean once;
+
+  @Option(
+      names = "--output",
+      paramLabel = "FILE",
+      description = "Write the messages there, one after another.")
+  private @Nullable Path output;
+
+  @Mixin private CommonOptions options = new CommonOptions();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    InetSocketAddress address = Addresses.of(host, port);
+    options.prepareFor(address.getAddress());
+    BlockingQueue<Endpoint> accepted = new LinkedBlockingQueue<>();
+    try (Context context = options.newContext();
+        MessageMemory memory = options.newMemory(context);
+        Worker worker = options.workerBuilder(context).build()) {
+      Inbox inbox = Inbox.of(worker, options);
+      Listener listener = worker.listen(address, accepted::add);
+      // Opened only now, so that a busy port does not cost the file its contents.
+      try (FileChannel file =
+          output == null ? null : FileChannel.open(output, CREATE, WRITE, TRUNCATE_EXISTING)) {
+        announce(listener);
+        if (once) {
+          Endpoint client = accepted.poll(patience().toNanos(), TimeUnit.NANOSECONDS);
+          if (client == null) {
+            throw Failure.timedOut(patience(), "a client");
+          }
+          listener.close();
+          new Session(client, inbox, memory, file).serve();
+          return 0;
+        }
+        while (true) {
+          Session session = new Session(accepted.take(), inbox, memory, file);
+          Thread.ofPlatform().daemon().name("session").start(session::serveAndReport);
+        }
+      }
+    }
+  }
+
+  static void announce(Listener listener) {
+    System.out.println(READY + Addresses.format(listener.localAddress()));
+  }
+
+  /** A server waits for its clients as long as it takes, unless it was given a limit. */
+  private Duration patience() {
+    return options.givenTimeout().orElse(Durations.LONGEST);
+  }
+
+  /** One client, from its first message to its end. */
+  private final class Session {
+    private final Endpoint client;
+    private final Inbox inbox;
+    private final MessageMemory memory;
+    private final @Nullable FileChannel file;
+    private long messages;
+    private long bytes;
+
+    Session(Endpoint client, Inbox inbox, MessageMemory memory, @Nullable FileChannel file) {
+      this.client = client;
+      this.inbox = inbox;
+      this.memory = memory;
+      this.file = file;
+    }
+
+    /** One client's failure must not end the service of the others. */
+    void serveAndReport() {
+      try {
+        serve();
+      } catch (RuntimeException | OutOfMemoryError e) {
+        Failure.of(e).print();
+      }
+    }
+
+    void serve() {
+      String transports = Summary.transportsOf(client);
+      try {
+        for (var next = inbox.next(client, patience());
+            next.isPresent();
+            next = inbox.next(client, patience())) {
+          take(next.get());
+        }
+        // On the plain wire a close looks like a crash, and tag messages have no known sender.
+        if (options.wire() == Wire.MANAGED) {
+          requireAllTaken();
+          options.await(client.closed(), "the connection to close");
+        }
+      } finally {
+        client.abort();
+        System.out.printf(
+            "received %s from %s over %s%n",
+            Summary.traffic(messages, bytes), Summary.peerOf(client), transports);
+      }
+    }
+
+    private void take(Inbox.Arrival arrival) {
+      try (Buffer buffer = memory.allocate(arrival.size())) {
+        var fetched = arrival.receiveInto(buffer.segment());
+        ConnectionOptions.await(fetched, patience(), "the rest of a message");
+        store(buffer);
+        messages++;
+        bytes += arrival.size();
+        if (options.echo()) {
+          var sent = options.send(client, arrival.header(), buffer.segment());
+          ConnectionOptions.await(sent, patience(), "the client to take its echo");
+        }
+      }
+    }
+
+    private void store(Buffer message) {
+      if (file == null) {
+        return;
+      }
+      synchronized (file) {
+        try {
+          memory.store(message.segment(), file);
+        } catch (IOException e) {
+          throw Failure.failed("cannot write " + output + ": " + e.getMessage());
+        }
+      }
+    }
+
+    private void requireAllTaken() {
+      long strays = client.traffic().messagesReceived() - messages;
+      if (strays > 0) {
+        throw Failure.failed(
+            "%s sent %s that did not match %s; give both sides the same --api, --tag and --id"
+                .formatted(
+                    Summary.peerOf(client),
+                    Summary.count(strays, "message"),
+                    options.describeMessages()));
+      }
+    }
+  }
+}
