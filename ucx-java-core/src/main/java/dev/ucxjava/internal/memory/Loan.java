@@ -2,9 +2,9 @@ package dev.ucxjava.internal.memory;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +19,7 @@ public final class Loan extends MemoryOwner {
 
   private static final Comparator<Extent> BY_ADDRESS =
       Comparator.comparingLong(Extent::start).thenComparingLong(Extent::number);
-  private static final Map<MemorySegment.Scope, TreeSet<Extent>> OPEN = new HashMap<>();
+  private static final Map<MemorySegment.Scope, TreeSet<Extent>> OPEN = new ConcurrentHashMap<>();
   private static long nextNumber;
   private static volatile boolean anyOpen;
 
@@ -72,7 +72,8 @@ public final class Loan extends MemoryOwner {
   }
 
   static @Nullable Loan pinCovering(MemorySegment segment, long offset, long length) {
-    if (!anyOpen) {
+    // Memory of a scope without loans must not queue for the lock that all threads share.
+    if (!anyOpen || !OPEN.containsKey(segment.scope())) {
       return null;
     }
     long start = segment.address() + offset;
