@@ -98,6 +98,12 @@ public final class Link implements AutoCloseable {
     return engine.receiver.cancel(connection, token);
   }
 
+  /** Whether it has opened and a send could still go out: neither side has closed or been lost. */
+  public boolean isOpen() {
+    core.enter();
+    return connection.takesSends();
+  }
+
   /** As {@link Endpoint#transports()}. */
   public List<Transport> transports() {
     core.enter();

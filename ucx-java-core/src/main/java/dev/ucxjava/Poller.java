@@ -4,8 +4,11 @@ import dev.ucxjava.internal.engine.Limits;
 import dev.ucxjava.internal.engine.Receive;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A worker for an event loop: the same engine and wires, with no thread, lock, future or garbage.
@@ -26,7 +29,24 @@ public final class Poller implements AutoCloseable {
   /** Accepts connections; each is reported by {@link PollHandler#onConnected}. */
   public Listener listen(InetSocketAddress address) {
     core.enter();
-    return core.listen(address);
+    return core.listen(address, null);
+  }
+
+  /** Listens, and leaves the answer to each client to {@code onRequest}, which a poll calls. */
+  public Listener listen(InetSocketAddress address, Consumer<ConnectionRequest> onRequest) {
+    core.enter();
+    return core.listen(address, Objects.requireNonNull(onRequest, "onRequest"));
+  }
+
+  /**
+   * Accepts a client of this or another poller's listener. The link goes on as a dialled one does.
+   *
+   * @throws ConnectFailedException if the client has left or been answered
+   * @throws IllegalArgumentException if the listener has another context or wire
+   */
+  public Link accept(ConnectionRequest request) {
+    core.enter();
+    return core.accept(request);
   }
 
   /**
@@ -38,6 +58,16 @@ public final class Poller implements AutoCloseable {
   public Link connect(InetSocketAddress address) {
     core.enter();
     return core.connect(address);
+  }
+
+  /**
+   * As {@link #connect(InetSocketAddress)}, from a local address unless that is null, and with a
+   * timeout in place of the poller's.
+   */
+  public Link connect(
+      InetSocketAddress address, @Nullable InetSocketAddress from, Duration timeout) {
+    core.enter();
+    return core.connect(address, from, Worker.Builder.bounded("timeout", timeout));
   }
 
   /** As {@link Link#receive}, from any peer. */
@@ -69,6 +99,15 @@ public final class Poller implements AutoCloseable {
     core.enter();
     core.engine.step();
     return core.events.report(handler);
+  }
+
+  /**
+   * Moves transfers on and learns of lost peers, but keeps the events for the next poll; so a
+   * handler that runs for long may call it too. Returns whether there was anything to do.
+   */
+  public boolean progress() {
+    core.enter();
+    return core.engine.step();
   }
 
   /**

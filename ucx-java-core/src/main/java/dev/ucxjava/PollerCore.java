@@ -10,12 +10,14 @@ import dev.ucxjava.internal.engine.Settings;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A poller's engine, its confinement to one thread, and the engine's events put in a queue. */
@@ -77,18 +79,38 @@ final class PollerCore implements Host, Context.Member {
     }
   }
 
-  Listener listen(InetSocketAddress address) {
+  Listener listen(InetSocketAddress address, @Nullable Consumer<ConnectionRequest> onRequest) {
     Origin origin = new Origin();
     Acceptor acceptor = engine.listen(address, null, origin);
-    origin.listener = new Listener(acceptor.localAddress(), () -> runAsOwner(acceptor::close));
-    return origin.listener;
+    Listener listener = new Listener(acceptor.localAddress(), () -> runAsOwner(acceptor::close));
+    origin.listener = listener;
+    if (onRequest != null) {
+      acceptor.passOnTo(
+          knock ->
+              execute(() -> offer(new ConnectionRequest(context, listener, knock), onRequest)));
+    }
+    return listener;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  Link accept(ConnectionRequest request) {
+    if (request.context != context) {
+      throw new IllegalArgumentException(request + " came to a listener of another context");
+    }
+    Origin origin = new Origin();
+    origin.listener = request.listener;
+    Connection connection = request.knock.accept(engine, origin);
+    // On the plain wire it has opened already, and so has its link.
+    Link link = linkOf(connection);
+    return link != null ? link : newLink(connection, request.listener);
   }
 
   Link connect(InetSocketAddress address) {
-    Connection connection = engine.connections.connect(address, new Origin());
-    Link link = new Link(this, connection, null);
-    connection.attach(link);
-    return link;
+    return newLink(engine.connections.connect(address, new Origin()), null);
+  }
+
+  Link connect(InetSocketAddress address, @Nullable InetSocketAddress from, Duration timeout) {
+    return newLink(engine.connections.connect(address, from, timeout, new Origin()), null);
   }
 
   void receive(
@@ -134,7 +156,7 @@ final class PollerCore implements Host, Context.Member {
   @Override
   public void opened(Connection connection) {
     if (connection.attachment() instanceof Origin origin) {
-      connection.attach(new Link(this, connection, origin.listener));
+      newLink(connection, origin.listener);
     }
     events.add(Kind.CONNECTED, linkOf(connection), null);
   }
@@ -195,6 +217,19 @@ final class PollerCore implements Host, Context.Member {
     engine.destroy();
     context.forget(this);
     events.discard();
+  }
+
+  private Link newLink(Connection connection, @Nullable Listener listener) {
+    Link link = new Link(this, connection, listener);
+    connection.attach(link);
+    return link;
+  }
+
+  /** A request whose listener has closed since is not worth telling. */
+  private static void offer(ConnectionRequest request, Consumer<ConnectionRequest> onRequest) {
+    if (request.knock.isWaiting()) {
+      onRequest.accept(request);
+    }
   }
 
   @SuppressWarnings("ReferenceEquality")

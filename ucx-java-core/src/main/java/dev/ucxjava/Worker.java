@@ -333,7 +333,7 @@ public final class Worker implements AutoCloseable {
           sendQueueLimit);
     }
 
-    private static Duration bounded(String name, Duration duration) {
+    static Duration bounded(String name, Duration duration) {
       if (shortened(positive(name, duration)).toMillis() < 1) {
         throw new IllegalArgumentException(name + " must be at least 1 ms, but is " + duration);
       }

@@ -1,12 +1,13 @@
 package dev.ucxjava.internal.engine;
 
-import dev.ucxjava.UcxException;
+import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
 import dev.ucxjava.internal.ucx.UcpListener;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A listening socket, and the clients that have knocked and wait for an answer. */
@@ -29,6 +30,8 @@ public final class Acceptor {
   private final Object attachment;
   private final List<UcpConnectionRequest> unseen = new ArrayList<>();
   private final List<UcpConnectionRequest> unanswered = new ArrayList<>();
+  private final Knock.Door door;
+  private Consumer<Knock> taker = this::acceptHere;
   private boolean closed;
 
   Acceptor(
@@ -43,6 +46,7 @@ public final class Acceptor {
     this.attachment = attachment;
     this.listener = UcpListener.bind(engine.worker, address, number);
     this.localAddress = listener.localAddress();
+    this.door = new Knock.Door(listener, engine.managed);
   }
 
   public InetSocketAddress localAddress() {
@@ -54,33 +58,29 @@ public final class Acceptor {
     if (!unanswered.remove(request)) {
       return;
     }
-    if (!admitted || (request.clientId() == WireFormat.CLIENT_ID) != engine.managed) {
-      listener.reject(request);
-      return;
-    }
     InetSocketAddress client = request.clientAddress();
-    Connection connection;
-    try {
-      connection = engine.connections.accept(request, client);
-    } catch (UcxException e) {
-      Log.info(
-          "Could not accept "
-              + client
-              + ", which left or is set up differently: "
-              + e.getMessage());
-      return;
-    }
-    if (connection == null) {
+    if (!admitted
+        || client == null
+        || (request.clientId() == WireFormat.CLIENT_ID) != engine.managed) {
       listener.reject(request);
-      return;
-    }
-    connection.attach(attachment);
-    if (engine.managed) {
-      engine.protocol.sayHello(connection);
     } else {
-      engine.connections.open(connection);
+      taker.accept(door.add(request, client));
     }
-    engine.requestStep();
+  }
+
+  private void acceptHere(Knock knock) {
+    try {
+      knock.accept(engine, attachment);
+    } catch (ConnectFailedException e) {
+      Log.info("A client was lost: " + e.getMessage());
+    }
+  }
+
+  /**
+   * Hands each admitted client to the taker in place of accepting it. It must not run user code.
+   */
+  public void passOnTo(Consumer<Knock> taker) {
+    this.taker = taker;
   }
 
   /** Stops listening. Connections that were accepted stay. */
@@ -93,6 +93,7 @@ public final class Acceptor {
     unanswered.forEach(listener::reject);
     unseen.clear();
     unanswered.clear();
+    door.rejectAll();
     listener.destroy();
     engine.acceptors.remove(number);
   }

@@ -10,6 +10,7 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.ucx.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,7 @@ public final class Connection {
 
   long peerMaxMessageSize = Long.MAX_VALUE;
   long deadline = Engine.NEVER;
+  @Nullable Duration ownConnectTimeout;
 
   /** The status with which UCX reported the connection lost, or 0. */
   int lostWith;

@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An engine's connections: how they begin, are found, are watched and end. */
@@ -45,19 +46,33 @@ public final class Connections {
 
   /** Starts to connect. The host hears that the connection has opened or ended in a later step. */
   public Connection connect(InetSocketAddress address, Object attachment) {
+    return connect(address, null, engine.settings.connectTimeout(), attachment);
+  }
+
+  /** As {@link #connect}, from a local address if one is given, and with a timeout of its own. */
+  public Connection connect(
+      InetSocketAddress address,
+      @Nullable InetSocketAddress from,
+      Duration timeout,
+      Object attachment) {
     engine.limits.checkAddress(address);
+    if (from != null) {
+      engine.limits.checkAddress(from);
+    }
     int id = freeId();
     UcpEndpoint endpoint;
     try {
       endpoint =
           UcpEndpoint.connect(
-              engine.worker, address, engine.settings.peerFailureDetection(), engine.managed);
+              engine.worker, address, from, engine.settings.peerFailureDetection(), engine.managed);
     } catch (UcxException e) {
       throw new ConnectFailedException(
           "cannot connect to " + SocketAddresses.format(address) + ": " + e.getMessage(),
           e.status());
     }
     Connection connection = add(id, endpoint, address);
+    connection.ownConnectTimeout = timeout;
+    connection.deadline = engine.after(timeout);
     connection.attach(attachment);
     engine.requestStep();
     if (engine.managed) {
@@ -231,7 +246,10 @@ public final class Connections {
 
   private @Nullable UcxException overdue(Connection connection) {
     if (connection.state == State.CONNECTING) {
-      return Failures.connectTimedOut(connection, engine.settings.connectTimeout());
+      return Failures.connectTimedOut(
+          connection,
+          Objects.requireNonNullElse(
+              connection.ownConnectTimeout, engine.settings.connectTimeout()));
     }
     if (connection.acknowledged || connection.peerState == PeerState.ACKNOWLEDGED) {
       return null;

@@ -39,11 +39,21 @@ public final class UcpEndpoint {
 
   /** Starts to connect to a listener. Success and failure both show later. */
   public static UcpEndpoint connect(
-      UcpWorker worker, InetSocketAddress address, boolean detectFailure, boolean sendClientId) {
+      UcpWorker worker,
+      InetSocketAddress address,
+      @Nullable InetSocketAddress from,
+      boolean detectFailure,
+      boolean sendClientId) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment parameters = ucp_ep_params.allocate(arena);
       ucp_ep_params.field_mask(
-          parameters, Ucp.UCP_EP_PARAM_FIELD_SOCK_ADDR() | Ucp.UCP_EP_PARAM_FIELD_FLAGS());
+          parameters,
+          Ucp.UCP_EP_PARAM_FIELD_SOCK_ADDR()
+              | Ucp.UCP_EP_PARAM_FIELD_FLAGS()
+              | (from == null ? 0 : Ucp.UCP_EP_PARAM_FIELD_LOCAL_SOCK_ADDR()));
+      if (from != null) {
+        SocketAddresses.write(from, ucp_ep_params.local_sockaddr(parameters), arena);
+      }
       ucp_ep_params.flags(
           parameters,
           Ucp.UCP_EP_PARAMS_FLAGS_CLIENT_SERVER()
