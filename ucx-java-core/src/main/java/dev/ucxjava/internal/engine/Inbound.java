@@ -25,6 +25,11 @@ public final class Inbound {
   Kind kind = Kind.MESSAGE;
   @Nullable Connection sender;
 
+  /**
+   * The connection whose receive has claimed it; its end fails the fetch if the sender is unknown.
+   */
+  @Nullable Connection claimant;
+
   /** UCX's handle to the bytes, or 0 if it holds none. */
   long handle;
 

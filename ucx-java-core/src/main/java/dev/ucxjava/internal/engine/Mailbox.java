@@ -100,6 +100,7 @@ public final class Mailbox {
     Matcher.remove(message);
     message.heldNode.unlink();
     message.sender = null;
+    message.claimant = null;
     message.handle = 0;
     spares.keep(message);
     if (sender != null) {

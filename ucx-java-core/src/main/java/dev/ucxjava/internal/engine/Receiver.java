@@ -81,6 +81,7 @@ public final class Receiver {
       receive.forBody = message.form != Form.TAGGED;
       receive.finish(workerClosed(receive));
     } else {
+      receive.connection = message.claimant;
       take(receive, message);
     }
     return receive;
@@ -191,6 +192,7 @@ public final class Receiver {
     bind(receive, message.sender, message.label, message.size);
     if (receive.claims) {
       message.claimed = true;
+      message.claimant = receive.source;
       receive.claimed = message;
       receive.finish(null);
     } else if (message.size > receive.capacity) {
