@@ -1,0 +1,34 @@
+package dev.ucxjava.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.testing.ChildProcess;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class MessagingExamplesTest {
+  @Test
+  void rpc() {
+    assertThat(outputOf(Rpc.class)).startsWith("14 and -5\n").endsWith("rejected: no numbers\n");
+  }
+
+  @Test
+  void allToAll() {
+    List<Long> sums =
+        LongStream.range(0, 3)
+            .mapToObj(rank -> LongStream.range(0, 100_000).map(i -> 3 * i + rank).sum())
+            .toList();
+    assertThat(outputOf(AllToAll.class)).isEqualTo(sums + "\n");
+  }
+
+  @Test
+  void streamsAndFrames() {
+    assertThat(outputOf(StreamsAndFrames.class).lines())
+        .containsExactly("head body", "[5, 4]", "body", "event", "head body");
+  }
+
+  private static String outputOf(Class<?> example) {
+    return ChildProcess.java(example).jvmOptions("-XX:TieredStopAtLevel=1").run();
+  }
+}
