@@ -74,6 +74,8 @@
                 </goals>
                 <configuration>
                   <outputDirectory>${project.build.directory}/test-libraries</outputDirectory>
+                  <!-- AssertJ's largest dependency, for features that the tests do not use. -->
+                  <excludeGroupIds>net.bytebuddy</excludeGroupIds>
                 </configuration>
               </execution>
             </executions>

@@ -29,12 +29,18 @@ public final class CudaAccelerator implements Accelerator {
   @Override
   public Map<String, String> prepare(Path ucxFolder, UnaryOperator<String> setting) {
     // This also loads the CUDA runtime, in time for UCX's hooks, which are linked with it.
-    if (!Cuda.isAvailable() || !Files.exists(ucxFolder.resolve("ucx/libuct_cuda.so.0"))) {
+    if (!Cuda.isAvailable() || !hasCudaTransports(ucxFolder)) {
       return Map.of();
     }
     QuietExit.install(ucxFolder);
     boolean hooked = CudaLibraries.tryLoad(ucxFolder.resolve("ucx/libucm_cuda.so.0").toString());
     return CudaDefaults.choose(hooked, setting);
+  }
+
+  // UCX skips a module whose libraries are absent, and then refuses that module's options.
+  private static boolean hasCudaTransports(Path ucxFolder) {
+    return Files.exists(ucxFolder.resolve("ucx/libuct_cuda.so.0"))
+        && CudaLibraries.tryLoad("libnvidia-ml.so.1");
   }
 
   @Override
