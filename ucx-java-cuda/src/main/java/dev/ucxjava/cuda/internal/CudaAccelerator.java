@@ -32,7 +32,6 @@ public final class CudaAccelerator implements Accelerator {
     if (!Cuda.isAvailable() || !hasCudaTransports(ucxFolder)) {
       return Map.of();
     }
-    QuietExit.install(ucxFolder);
     boolean hooked = CudaLibraries.tryLoad(ucxFolder.resolve("ucx/libucm_cuda.so.0").toString());
     return CudaDefaults.choose(hooked, setting);
   }

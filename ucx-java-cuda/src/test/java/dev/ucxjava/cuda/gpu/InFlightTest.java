@@ -114,7 +114,7 @@ class InFlightTest {
     var released = new CompletableFuture<Void>();
     CompletableFuture<Void> sent;
     try (var borrowed = Cuda.borrow(address, SIZE, () -> released.complete(null))) {
-      sent = link.endpoint.send(Peer.TAG, Pattern.write(borrowed.segment(), 4));
+      sent = link.endpoint.sendSync(Peer.TAG, Pattern.write(borrowed.segment(), 4));
     }
     assertThat(released).isNotDone();
     link.peerChecks(Api.TAG, DEVICE, SIZE, 4);
