@@ -22,6 +22,10 @@
     </dependency>
     <dependency>
       <groupId>dev.ucxjava</groupId>
+      <artifactId>ucx-java-cuda</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.ucxjava</groupId>
       <artifactId>ucx-java-native</artifactId>
       <scope>runtime</scope>
     </dependency>

@@ -89,6 +89,7 @@ public class ConnectionOptions {
     if (noFailureDetection && !plain) {
       throw Failure.wrongUsage("--no-failure-detection needs --plain");
     }
+    memory.validate();
   }
 
   public Context newContext() {

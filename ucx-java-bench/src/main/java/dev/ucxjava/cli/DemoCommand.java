@@ -30,6 +30,7 @@ final class DemoCommand implements Runnable {
       print("UCX", context.ucxVersion());
       print("processes", ProcessHandle.current().pid() + " and " + result.peerPid());
       print("transport", result.transportNames());
+      result.deviceRoute().ifPresent(route -> print("route", route));
       print("tag message", checked);
       print("active message", checked);
       print("latency", result.latency());

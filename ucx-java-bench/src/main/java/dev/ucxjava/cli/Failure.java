@@ -2,6 +2,7 @@ package dev.ucxjava.cli;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.cuda.CudaException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -65,7 +66,7 @@ public final class Failure extends RuntimeException {
       case IllegalArgumentException e -> new Failure(WRONG_USAGE, e.getMessage(), null);
       case NoSuchFileException e -> failed(e.getFile() + ": no such file or folder");
       case AccessDeniedException e -> failed(e.getFile() + ": permission denied");
-      case IOException _, UnsupportedOperationException _ ->
+      case IOException _, CudaException _, UnsupportedOperationException _ ->
           new Failure(FAILED, thrown.getMessage(), null);
       case OutOfMemoryError e -> failed("out of memory: " + e.getMessage());
       default -> new Failure(FAILED, "unexpected failure", thrown);

@@ -4,13 +4,18 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
+import dev.ucxjava.cuda.Cuda;
+import dev.ucxjava.cuda.CudaArena;
+import dev.ucxjava.cuda.CudaDevice;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /**
  * Hands out the memory that messages travel in, and fills, checks, loads and stores it. Only {@link
@@ -23,13 +28,53 @@ public final class MessageMemory implements AutoCloseable {
   /** The options that choose the memory. */
   @Command
   public static final class Options {
+    /** Where messages live. */
+    enum Kind {
+      HOST,
+      CUDA
+    }
+
+    @Option(
+        names = "--memory",
+        paramLabel = "host|cuda",
+        description = "Where this side's messages live. Default: host.")
+    private Kind kind = Kind.HOST;
+
+    @Option(
+        names = "--device",
+        paramLabel = "NUMBER",
+        description = "The GPU for --memory cuda. Default: 0.")
+    private @Nullable Integer device;
+
+    public boolean onDevice() {
+      return kind == Kind.CUDA;
+    }
+
+    /** Fails the command if the options disagree, or if there is no GPU for them. */
+    public void validate() {
+      if (device != null && !onDevice()) {
+        throw Failure.wrongUsage("--device needs --memory cuda");
+      }
+      if (onDevice() && !Cuda.isAvailable()) {
+        throw Failure.failed(
+            "--memory cuda needs a GPU: " + Cuda.unavailableReason().orElseThrow());
+      }
+    }
+
     public MessageMemory open(Context context) {
-      return new MessageMemory(context);
+      validate();
+      return new MessageMemory(
+          context, onDevice() ? Cuda.device(device == null ? 0 : device) : null);
     }
 
     /** These options as arguments, for a child process. */
     public List<String> arguments() {
-      return List.of();
+      if (!onDevice()) {
+        return List.of();
+      }
+      return device == null
+          ? List.of("--memory=cuda")
+          : List.of("--memory=cuda", "--device=" + device);
     }
   }
 
@@ -38,14 +83,25 @@ public final class MessageMemory implements AutoCloseable {
   }
 
   private final Context context;
+  private final @Nullable CudaDevice gpu;
 
-  private MessageMemory(Context context) {
+  private MessageMemory(Context context, @Nullable CudaDevice gpu) {
+    this.gpu = gpu;
     this.context = context;
   }
 
   /** Memory that travels without a copy; the caller closes it. */
   public Buffer allocate(long size) {
-    return context.allocate(size);
+    if (gpu == null) {
+      return context.allocate(size);
+    }
+    CudaArena arena = gpu.newArena();
+    try {
+      return context.borrow(arena.allocate(size), arena::close);
+    } catch (RuntimeException e) {
+      arena.close();
+      throw e;
+    }
   }
 
   /** Writes a pattern in which every byte depends on its offset and on the seed. */
@@ -106,7 +162,11 @@ public final class MessageMemory implements AutoCloseable {
   public void close() {}
 
   private MemorySegment copy(MemorySegment from, MemorySegment to) {
-    return to.copyFrom(from);
+    if (gpu == null) {
+      return to.copyFrom(from);
+    }
+    gpu.copy(from, to);
+    return to;
   }
 
   private <E extends Exception> void inPieces(MemorySegment message, PieceAction<E> action)

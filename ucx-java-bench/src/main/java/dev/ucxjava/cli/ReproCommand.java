@@ -104,13 +104,14 @@ final class ReproCommand implements Callable<Integer> {
             ? Failure.timedOut(message)
             : pair.wasMisused() ? Failure.wrongUsage(message) : Failure.failed(message);
       }
-      return pair.senderSaid(ReproSide.PROTOCOL);
+      return pair.senderSaid(ReproSide.PROTOCOL).orElseThrow();
     }
   }
 
   private int runPairs(QuickStart quickStart) {
     Map<Outcome, Integer> counts = new EnumMap<>(Outcome.class);
     Set<String> transports = new LinkedHashSet<>();
+    Set<String> routes = new LinkedHashSet<>();
     for (int number = 1; number <= iterations; number++) {
       try (ReproPair pair = new ReproPair(options, number, quickStart)) {
         Outcome outcome = pair.run();
@@ -120,7 +121,8 @@ final class ReproCommand implements Callable<Integer> {
                 .formatted(
                     number, iterations, describe(outcome), describe(options.placement(number)));
         if (outcome == Outcome.PASSED) {
-          transports.add(pair.senderSaid(ReproSide.TRANSPORT));
+          transports.add(pair.senderSaid(ReproSide.TRANSPORT).orElseThrow());
+          pair.senderSaid(ReproSide.ROUTE).ifPresent(routes::add);
           System.err.println(line);
         } else {
           System.out.println(line);
@@ -129,6 +131,7 @@ final class ReproCommand implements Callable<Integer> {
       }
     }
     transports.forEach(names -> System.out.println(ReproSide.TRANSPORT + names));
+    routes.forEach(route -> System.out.println(ReproSide.ROUTE + route));
     System.out.printf(
         "%d of %d passed, %d failed, %d hung%n",
         counts.getOrDefault(Outcome.PASSED, 0),

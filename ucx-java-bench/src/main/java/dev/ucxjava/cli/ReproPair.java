@@ -4,6 +4,7 @@ import dev.ucxjava.cli.ReproSide.Role;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /** One listener and one sender of {@code repro}, as their parent sees them. */
@@ -53,14 +54,13 @@ final class ReproPair implements AutoCloseable {
   }
 
   /** The rest of the sender's line with that prefix, once the pair has passed. */
-  String senderSaid(String prefix) {
+  Optional<String> senderSaid(String prefix) {
     return sender
         .output()
         .lines()
         .filter(line -> line.startsWith(prefix))
         .map(line -> line.substring(prefix.length()))
-        .findFirst()
-        .orElseThrow();
+        .findFirst();
   }
 
   boolean wasMisused() {

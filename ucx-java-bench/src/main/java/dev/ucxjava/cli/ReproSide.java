@@ -29,6 +29,7 @@ final class ReproSide {
   static final String SENDER_READY = "ready to send";
   static final String GO = "go";
   static final String TRANSPORT = "transport: ";
+  static final String ROUTE = "route: ";
   static final String PROTOCOL = "protocol: ";
 
   private final int iteration;
@@ -115,6 +116,7 @@ final class ReproSide {
         System.out.println(PROTOCOL + probe.observe(server, sent));
       }
       sent.join();
+      server.deviceRoute().ifPresent(route -> System.out.println(ROUTE + route));
       if (echo != null) {
         memory.check(echo.join(), options.bytes, iteration);
       }

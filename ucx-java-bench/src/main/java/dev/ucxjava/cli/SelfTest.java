@@ -2,6 +2,7 @@ package dev.ucxjava.cli;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
+import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Transport;
 import dev.ucxjava.Worker;
@@ -9,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.HdrHistogram.Histogram;
 
@@ -26,7 +28,11 @@ final class SelfTest {
 
   /** What was seen; the latency is the median, one way. */
   record Result(
-      long peerPid, List<Transport> transports, double latencyNanos, double bytesPerSecond) {
+      long peerPid,
+      List<Transport> transports,
+      double latencyNanos,
+      double bytesPerSecond,
+      Optional<DeviceRoute> deviceRoute) {
     String transportNames() {
       return Summary.names(transports);
     }
@@ -67,7 +73,8 @@ final class SelfTest {
       test.checkActiveMessage();
       double latency = test.latency(time);
       double bandwidth = test.bandwidth(time);
-      Result result = new Result(server.pid(), peer.transports(), latency, bandwidth);
+      Result result =
+          new Result(server.pid(), peer.transports(), latency, bandwidth, peer.deviceRoute());
       peer.close();
       server.awaitSuccess(options.timeout());
       return result;

@@ -70,6 +70,7 @@ final class SendCommand implements Callable<Integer> {
         sendAll(endpoint, inbox, memory, message.segment());
         close(endpoint);
         report(address, message.segment().byteSize(), transports);
+        endpoint.deviceRoute().ifPresent(System.out::println);
       } finally {
         endpoint.abort();
       }

@@ -28,7 +28,8 @@ class DeviceRoutesTest {
   void eachFallbackHasItsReason() {
     assertThat(reason(FRAGMENTS, TCP).orElseThrow()).contains("no cuda_ipc lane");
     assertThat(reason(FRAGMENTS, TCP, IPC).orElseThrow()).contains("peer received it into host");
-    assertThat(reason(FRAGMENTS.replace("cuda/GPU0", "cuda-managed memory"), TCP, IPC).orElseThrow())
+    assertThat(
+            reason(FRAGMENTS.replace("cuda/GPU0", "cuda-managed memory"), TCP, IPC).orElseThrow())
         .contains("cannot carry managed");
     assertThat(reason("eager copy-in, finished within the call", TCP, IPC).orElseThrow())
         .contains("eagerly", "RNDV_THRESH=inf");
