@@ -50,6 +50,17 @@
       <version>2.2.2</version>
     </dependency>
     <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.13.2</version>
+    </dependency>
+    <dependency>
+      <!-- A rival in `bench compare`, loaded only by the processes that measure it. -->
+      <groupId>org.openucx</groupId>
+      <artifactId>jucx</artifactId>
+      <version>1.18.1</version>
+    </dependency>
+    <dependency>
       <groupId>dev.ucxjava</groupId>
       <artifactId>ucx-java-core</artifactId>
       <type>test-jar</type>

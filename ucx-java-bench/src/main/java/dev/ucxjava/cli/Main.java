@@ -1,5 +1,6 @@
 package dev.ucxjava.cli;
 
+import dev.ucxjava.bench.BenchCommand;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import picocli.CommandLine;
@@ -24,6 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ListenCommand.class,
       SendCommand.class,
       ReproCommand.class,
+      BenchCommand.class,
     })
 public final class Main {
   private Main() {}

@@ -15,10 +15,10 @@ import java.lang.invoke.MethodHandles;
  * Links generated functions again with every pointer as a {@code long}. On the data path that
  * spares a scope check for each argument and a segment for each result.
  */
-final class Linkage {
+public final class Linkage {
   private Linkage() {}
 
-  static MethodHandle downcall(
+  public static MethodHandle downcall(
       MemorySegment function, FunctionDescriptor descriptor, Linker.Option... options) {
     return Linker.nativeLinker().downcallHandle(function, withLongs(descriptor), options);
   }
@@ -36,7 +36,7 @@ final class Linkage {
   }
 
   /** What to throw for the checked {@code Throwable} that a method handle declares. */
-  static RuntimeException unchecked(Throwable thrown) {
+  public static RuntimeException unchecked(Throwable thrown) {
     if (thrown instanceof Error error) {
       throw error;
     }

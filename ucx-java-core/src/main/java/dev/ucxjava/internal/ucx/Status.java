@@ -32,7 +32,7 @@ public final class Status {
     return new UcxException(operation + " failed: " + describe(status), UcxStatus.of(status));
   }
 
-  static void check(String operation, int status) {
+  public static void check(String operation, int status) {
     if (status != OK) {
       throw failure(operation, status);
     }

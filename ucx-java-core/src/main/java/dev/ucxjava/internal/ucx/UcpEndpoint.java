@@ -175,7 +175,7 @@ public final class UcpEndpoint {
 
   /** The transports that carry data, the one for messages first. */
   public List<Transport> transports() {
-    return Lanes.parse(PrintedText.of(stream -> Ucp.ucp_ep_print_info(pointer(), stream)));
+    return Lanes.of(handle);
   }
 
   /** This side's address, if the endpoint was made through a listener and is connected. */

@@ -1,0 +1,260 @@
+package dev.ucxjava.bench;
+
+import dev.ucxjava.bench.compare.CompareCommand;
+import dev.ucxjava.bench.report.Format;
+import dev.ucxjava.bench.report.Machine;
+import dev.ucxjava.bench.report.ProgressBar;
+import dev.ucxjava.bench.run.LocalPlayer;
+import dev.ucxjava.bench.run.Match;
+import dev.ucxjava.bench.run.PlayerServer;
+import dev.ucxjava.bench.run.RemotePlayer;
+import dev.ucxjava.bench.run.SizeList;
+import dev.ucxjava.bench.side.Place;
+import dev.ucxjava.bench.side.UcxSettings;
+import dev.ucxjava.bench.side.Workload;
+import dev.ucxjava.bench.side.Workload.Api;
+import dev.ucxjava.bench.side.Workload.Buffers;
+import dev.ucxjava.bench.side.Workload.Stack;
+import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.internal.loader.UcxLibrary;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code ucx-java bench}. */
+@Command(
+    name = "bench",
+    description =
+        "Measure latency, bandwidth and message rate between two processes, on one host or two.",
+    subcommands = {CompareCommand.class, PlayerCommand.class})
+public final class BenchCommand implements Callable<Integer> {
+  private static final int LAST_PORT = 65_535;
+
+  private enum Progress {
+    FUTURES,
+    POLLER
+  }
+
+  private enum Wait {
+    SLEEP,
+    SPIN
+  }
+
+  @Option(
+      names = "--server-only",
+      description = "Serve one client, which chooses what is measured.")
+  private boolean serverOnly;
+
+  @Option(names = "--client-only", description = "Measure against a --server-only.")
+  private boolean clientOnly;
+
+  @Option(names = "--host", description = "Where that server listens. Default: 127.0.0.1.")
+  private String host = "127.0.0.1";
+
+  @Option(names = "--port", description = "Its port. Default: 9093.")
+  private int port = 9093;
+
+  @Option(
+      names = "--size",
+      paramLabel = "SIZES",
+      converter = SizeList.Converter.class,
+      description = "Of each buffer: " + SizeList.SYNTAX + " Default: 8,8k,1m.")
+  private SizeList sizes = new SizeList(List.of(8L, 8L << 10, 1L << 20));
+
+  @Option(
+      names = "--iterations",
+      paramLabel = "N",
+      description = "For each pass. Default: as many as take 0.3 s.")
+  private @Nullable Long iterations;
+
+  @Option(
+      names = "--warm-up",
+      paramLabel = "N",
+      description = "Iterations before each pass. Default: until the JIT compilers finish.")
+  private @Nullable Long warmUp;
+
+  @Option(
+      names = "--api",
+      paramLabel = "API",
+      description = "tag (the default), am, request, stream, get or put.")
+  private Api api = Api.TAG;
+
+  @Option(
+      names = "--progress",
+      paramLabel = "futures|poller",
+      description = "A worker with join() (the default), or a poller.")
+  private Progress progress = Progress.FUTURES;
+
+  @Option(
+      names = "--wait",
+      paramLabel = "sleep|spin",
+      description = "Default: futures sleep after a short spin, and a poller spins.")
+  private @Nullable Wait wait;
+
+  @Option(names = "--buffers", paramLabel = "N", description = "Buffers per message. Default: 1.")
+  private int frames = 1;
+
+  @Option(
+      names = "--allocation",
+      paramLabel = "KIND",
+      description =
+          "reused (the default); fresh for each message; pooled receives; heap sends; or service, which is the last two.")
+  private Buffers buffers = Buffers.REUSED;
+
+  @Option(
+      names = "--window",
+      paramLabel = "N",
+      description = "Unfinished sends in the bandwidth pass. Default: 32.")
+  private int window = Workload.DEFAULT_WINDOW;
+
+  @Mixin private MessageMemory.Options memory = new MessageMemory.Options();
+
+  @Option(
+      names = "--server-memory",
+      paramLabel = "KIND",
+      description = "The --memory of the server that this starts. Default: the same.")
+  private @Nullable String serverMemory;
+
+  @Option(
+      names = "--server-device",
+      paramLabel = "N",
+      description = "Its --device. Default: the same.")
+  private @Nullable Integer serverDevice;
+
+  @Mixin private UcxSettings settings = new UcxSettings();
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      description = "The limit on each wait for the server. Default: 60s.")
+  private Duration timeout = Duration.ofSeconds(60);
+
+  @Option(names = "--format", paramLabel = "table|json|csv", description = "Default: table.")
+  private Format format = Format.TABLE;
+
+  @Spec
+  @SuppressWarnings("NullAway.Init")
+  private CommandSpec spec;
+
+  @Override
+  public Integer call() throws IOException {
+    validate();
+    InetSocketAddress address = new InetSocketAddress(host, port);
+    if (address.isUnresolved()) {
+      throw Failure.wrongUsage("the host '" + host + "' is unknown");
+    }
+    Workload workload = workload();
+    settings.requireAccepted();
+    if (serverOnly) {
+      new PlayerServer(true, false, settings.asGiven(), memory)
+          .serveOnce(address, spec.commandLine().getOut());
+    } else {
+      spec.commandLine().getOut().append(format.render(measure(workload, address))).flush();
+    }
+    return 0;
+  }
+
+  private void validate() {
+    require(!(serverOnly && clientOnly), "--server-only and --client-only exclude each other");
+    require(
+        port >= (clientOnly ? 1 : 0) && port <= LAST_PORT, "--port " + port + " is out of range");
+    require(iterations == null || iterations > 0, "--iterations must be at least 1");
+    require(warmUp == null || warmUp >= 0, "--warm-up must not be negative");
+    var given = spec.commandLine().getParseResult();
+    if (serverOnly || clientOnly) {
+      require(
+          serverMemory == null && serverDevice == null,
+          "give a --server-only its own --memory and --device");
+    } else {
+      require(
+          !given.hasMatchedOption("--host") && !given.hasMatchedOption("--port"),
+          "--host and --port need --server-only or --client-only");
+    }
+  }
+
+  private static void require(boolean condition, String otherwise) {
+    if (!condition) {
+      throw Failure.wrongUsage(otherwise);
+    }
+  }
+
+  private Workload workload() {
+    boolean polled = progress == Progress.POLLER;
+    boolean spin = wait == null ? polled : wait == Wait.SPIN;
+    return new Workload(
+        polled ? Stack.POLLER : Stack.FUTURES, spin, api, buffers, frames, window, false, 0, 0);
+  }
+
+  private BenchReport measure(Workload workload, InetSocketAddress address) {
+    Map<String, String> options = clientOnly ? settings.asGiven() : settings.onOneHost();
+    LocalPlayer client = new LocalPlayer(new Place(false, address.getAddress(), options, memory));
+    try (Match match =
+            new Match(
+                client, clientOnly ? RemotePlayer.at(address, timeout) : startServer(options));
+        ProgressBar bar = ProgressBar.onStandardError(spec.commandLine().getErr())) {
+      match.connect(workload);
+      Passes passes =
+          new Passes(match, client, workload, new Passes.Counts(iterations, warmUp), bar);
+      Machine machine = Machine.here(UcxLibrary.load().version().toString());
+      return new BenchReport(machine, describe(workload, options), passes.measure(sizes.sizes()));
+    }
+  }
+
+  private RemotePlayer startServer(Map<String, String> options) {
+    List<String> arguments = new ArrayList<>(List.of("bench", "player", "server"));
+    arguments.addAll(UcxSettings.arguments(options));
+    arguments.addAll(serverMemoryArguments());
+    return RemotePlayer.start(Child.self(List.of(), arguments), timeout);
+  }
+
+  private List<String> serverMemoryArguments() {
+    List<String> arguments = new ArrayList<>(memory.arguments());
+    replace(arguments, "--memory=", serverMemory);
+    replace(arguments, "--device=", serverDevice);
+    return arguments;
+  }
+
+  private static void replace(List<String> arguments, String prefix, @Nullable Object value) {
+    if (value != null) {
+      arguments.removeIf(argument -> argument.startsWith(prefix));
+      arguments.add(prefix + value);
+    }
+  }
+
+  private Map<String, String> describe(Workload workload, Map<String, String> options) {
+    Map<String, String> described = new LinkedHashMap<>();
+    described.put("api", api.name());
+    described.put("progress", progress.name());
+    described.put("wait", (workload.spin() ? Wait.SPIN : Wait.SLEEP).name());
+    described.put("allocation", buffers.name());
+    described.put("buffers", String.valueOf(frames));
+    described.put("window", String.valueOf(window));
+    putArguments(described, "", memory.arguments());
+    putArguments(described, "server_", clientOnly ? List.of() : serverMemoryArguments());
+    described.replaceAll((_, value) -> value.toLowerCase(Locale.ROOT));
+    described.putAll(options);
+    return described;
+  }
+
+  private static void putArguments(
+      Map<String, String> described, String prefix, List<String> arguments) {
+    for (String argument : arguments) {
+      String[] parts = argument.substring("--".length()).split("=", 2);
+      described.put(prefix + parts[0], parts[1]);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.ucxjava.bench.compare;
+
+import dev.ucxjava.bench.run.Run.Pattern;
+import dev.ucxjava.bench.side.Workload;
+import org.jspecify.annotations.Nullable;
+
+/** One of the things that a row measures. */
+sealed interface Contender {
+  String name();
+
+  /** What {@code --only} calls it. */
+  Family family();
+
+  /** The contenders that differ only in their set-up. */
+  enum Family {
+    POLLER,
+    FUTURES,
+    FFM,
+    C,
+    JUCX,
+    SOCKETS
+  }
+
+  /**
+   * Two JVMs.
+   *
+   * @param pattern replaces that of the row
+   */
+  record Java(String name, Workload workload, @Nullable Pattern pattern) implements Contender {
+    Java(String name, Workload workload) {
+      this(name, workload, null);
+    }
+
+    @Override
+    public Family family() {
+      return switch (workload.stack()) {
+        case POLLER -> Family.POLLER;
+        case FUTURES -> Family.FUTURES;
+        case BARE_FFM -> Family.FFM;
+        case JUCX -> Family.JUCX;
+        case UNIX_SOCKET, TCP_SOCKET -> Family.SOCKETS;
+      };
+    }
+  }
+
+  /**
+   * Two runs of {@code ucx_perftest}.
+   *
+   * @param test what its {@code -t} takes
+   * @param tuned whether it has the library's settings and peer-failure detection
+   */
+  record Perftest(String name, String test, boolean tuned) implements Contender {
+    @Override
+    public Family family() {
+      return Family.C;
+    }
+  }
+
+  /** A new JVM, timed until its first message has been answered. */
+  record StartUp(String name) implements Contender {
+    @Override
+    public Family family() {
+      return Family.FUTURES;
+    }
+  }
+}

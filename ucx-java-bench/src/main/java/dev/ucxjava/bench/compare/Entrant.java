@@ -1,0 +1,32 @@
+package dev.ucxjava.bench.compare;
+
+import dev.ucxjava.bench.run.Run.Pattern;
+import dev.ucxjava.bench.run.Sample;
+
+/** A contender with its processes. It uses no processor time between calls. */
+interface Entrant extends AutoCloseable {
+  /** Gets ready for rounds at that size. */
+  void prepare(long size);
+
+  Sample round();
+
+  /** What the last round ran on. */
+  String transport();
+
+  /** Frees the buffers of the last size. */
+  default void release() {}
+
+  @Override
+  default void close() {}
+
+  /** Returns without waiting, so that the processes of a row start side by side. */
+  static Entrant start(Contender contender, Pattern pattern, Stage stage) {
+    return switch (contender) {
+      case Contender.Java java ->
+          new JavaEntrant(
+              java.workload(), java.pattern() == null ? pattern : java.pattern(), stage);
+      case Contender.Perftest perftest -> new PerftestEntrant(perftest, stage);
+      case Contender.StartUp _ -> new StartUpEntrant(stage);
+    };
+  }
+}

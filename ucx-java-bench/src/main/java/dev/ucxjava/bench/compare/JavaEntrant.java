@@ -1,0 +1,78 @@
+package dev.ucxjava.bench.compare;
+
+import dev.ucxjava.bench.run.Match;
+import dev.ucxjava.bench.run.RemotePlayer;
+import dev.ucxjava.bench.run.Run;
+import dev.ucxjava.bench.run.Run.Pattern;
+import dev.ucxjava.bench.run.Sample;
+import dev.ucxjava.bench.side.Workload;
+import java.time.Duration;
+import java.util.List;
+
+/** Two JVMs of its own, so that no other contender's profile shapes its compiled code. */
+final class JavaEntrant implements Entrant {
+  /** From here on a message takes so long that compiled code makes no difference. */
+  private static final long NEEDS_NO_JIT = 4 << 20;
+
+  /** Long enough for the library to fall asleep, and short enough to get that path compiled. */
+  private static final Pattern NAPS = Pattern.afterIdle(400_000);
+
+  private static final long FEWEST_PAUSES = 3;
+
+  private final Workload workload;
+  private final Pattern pattern;
+  private final Stage stage;
+  private final Match match;
+  private boolean connected;
+  private String transport = "";
+  private long count;
+
+  JavaEntrant(Workload workload, Pattern pattern, Stage stage) {
+    this.workload = workload;
+    this.pattern = pattern;
+    this.stage = stage;
+    match = new Match(start("client"), start("server"));
+  }
+
+  @Override
+  public void prepare(long size) {
+    if (!connected) {
+      match.connect(workload);
+      connected = true;
+    }
+    transport = match.prepare(size);
+    Duration limit = size < NEEDS_NO_JIT ? stage.warmUpLimit() : Duration.ZERO;
+    if (pattern.pauseNanos() > 0) {
+      var _ = match.warmUp(Pattern.PING_PONG, limit);
+      var _ = match.warmUp(NAPS, limit);
+      count = Math.max(FEWEST_PAUSES, 2 * stage.countFor((double) pattern.pauseNanos()));
+    } else {
+      count = Math.max(pattern.threads(), stage.countFor(match.warmUp(pattern, limit)));
+    }
+  }
+
+  @Override
+  public Sample round() {
+    return match.run(Run.of(pattern, count));
+  }
+
+  @Override
+  public String transport() {
+    return transport;
+  }
+
+  @Override
+  public void release() {
+    match.allocate(0);
+  }
+
+  @Override
+  public void close() {
+    match.close();
+  }
+
+  private RemotePlayer start(String role) {
+    ProcessBuilder process = stage.java(List.of("bench", "player", role), workload.detectFailure());
+    return RemotePlayer.start(process, stage.timeout());
+  }
+}

@@ -1,0 +1,58 @@
+package dev.ucxjava.bench.compare;
+
+import dev.ucxjava.bench.side.UcxSettings;
+import dev.ucxjava.cli.Child;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What all the contenders of a row share, and the processes that are made from it.
+ *
+ * @param settings UCX options, without {@code UCX_}
+ * @param libraryDefaults where the library departs from UCX's defaults under those
+ * @param jvmOptions for every JVM
+ * @param roundTime about how long each timed run takes
+ * @param warmUpLimit the longest wait for the JIT compilers, at each size
+ * @param timeout the longest wait for a process
+ */
+record Stage(
+    Installation ucx,
+    Map<String, String> settings,
+    Map<String, String> libraryDefaults,
+    List<String> jvmOptions,
+    Duration roundTime,
+    Duration warmUpLimit,
+    Duration timeout) {
+  /** This program. Only the library takes {@code --set}; the rivals read the environment. */
+  ProcessBuilder java(List<String> arguments, boolean tuned) {
+    List<String> options = new ArrayList<>(jvmOptions);
+    options.add("-Ducxjava.library.path=" + ucx.libraries());
+    // JUCX looks there, and must not find another UCX.
+    options.add("-Djava.library.path=" + ucx.libraries());
+    List<String> all = new ArrayList<>(arguments);
+    all.addAll(UcxSettings.arguments(settings));
+    return withSettings(Child.self(options, all), tuned);
+  }
+
+  ProcessBuilder withSettings(ProcessBuilder process, boolean tuned) {
+    Map<String, String> environment = process.environment();
+    settings.forEach((key, value) -> environment.put("UCX_" + key, value));
+    libraryDefaults.forEach(
+        (key, value) -> {
+          // The loader sets that one for every JVM, only where it would do nothing but delay the
+          // start.
+          if (tuned || key.equals("MEM_EVENTS")) {
+            environment.put("UCX_" + key, value);
+          }
+        });
+    environment.putIfAbsent("UCX_WARN_UNUSED_ENV_VARS", "n");
+    return process;
+  }
+
+  /** How many iterations fill a round. */
+  long countFor(double nanosEach) {
+    return Math.max(1, (long) (roundTime.toNanos() / nanosEach));
+  }
+}

@@ -1,0 +1,5 @@
+/** The {@code bench} command. */
+@NullMarked
+package dev.ucxjava.bench;
+
+import org.jspecify.annotations.NullMarked;

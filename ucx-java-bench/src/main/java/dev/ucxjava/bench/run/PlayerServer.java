@@ -1,0 +1,96 @@
+package dev.ucxjava.bench.run;
+
+import dev.ucxjava.bench.run.Control.Message;
+import dev.ucxjava.bench.run.Control.Order;
+import dev.ucxjava.bench.side.Place;
+import dev.ucxjava.bench.side.Workload;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.MessageMemory;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Plays one side as a {@link RemotePlayer} directs, until that closes.
+ *
+ * @param server whether the side is the server
+ * @param playsRivals whether other stacks than the library's may be asked for
+ * @param settings the UCX options of the side
+ * @param memory the memory of the side
+ */
+public record PlayerServer(
+    boolean server,
+    boolean playsRivals,
+    Map<String, String> settings,
+    MessageMemory.Options memory) {
+  static final String READY = "listening on ";
+
+  /** Says where it listens, and serves the first connection. */
+  public void serveOnce(InetSocketAddress address, PrintWriter out) throws IOException {
+    try (Socket socket = acceptOnce(address, out);
+        Control control = new Control(socket);
+        // The address that the director reached is one that its side can reach too.
+        Player player =
+            new LocalPlayer(new Place(server, socket.getLocalAddress(), settings, memory))) {
+      control.send(Control.GREETING, Control.VERSION);
+      for (Optional<Message> next = control.receive(); next.isPresent(); next = control.receive()) {
+        try {
+          control.send(Control.DONE, obey(next.get(), player));
+        } catch (RuntimeException | OutOfMemoryError | LinkageError e) {
+          Failure failure = Failure.of(e);
+          control.send(
+              Control.FAILED,
+              failure.getCause() == null ? "" + failure.getMessage() : e.toString());
+          throw failure;
+        }
+      }
+    }
+  }
+
+  private static Socket acceptOnce(InetSocketAddress address, PrintWriter out) throws IOException {
+    try (ServerSocket listener = new ServerSocket()) {
+      listener.bind(address);
+      out.println(READY + Addresses.format((InetSocketAddress) listener.getLocalSocketAddress()));
+      out.flush();
+      return listener.accept();
+    } catch (BindException e) {
+      throw Failure.failed("cannot listen on " + Addresses.format(address) + ": " + e.getMessage());
+    }
+  }
+
+  private Object obey(Message message, Player player) throws IOException {
+    Order order =
+        Arrays.stream(Order.values())
+            .filter(known -> known.name().equals(message.verb()))
+            .findAny()
+            .orElseThrow(() -> Failure.failed(Control.NOT_BENCH));
+    return switch (order) {
+      case OPEN -> player.open(permitted(message.value(Workload.class)));
+      case CONNECT -> {
+        player.connect(message.value(String.class));
+        yield true;
+      }
+      case PREPARE -> {
+        player.prepare(message.value(Long.class));
+        yield true;
+      }
+      case RUN -> player.run(message.value(Run.class));
+      case CHECK -> player.check();
+    };
+  }
+
+  /** The rivals trust their peer's address, and spin for ever if it dies. */
+  private Workload permitted(Workload workload) {
+    if (!playsRivals && !workload.stack().isOurs()) {
+      throw Failure.failed("this server does not play " + workload.stack());
+    }
+    return workload;
+  }
+}
