@@ -66,6 +66,11 @@ final class PollEvents implements Outcome {
   }
 
   @Override
+  public boolean isShared() {
+    return true;
+  }
+
+  @Override
   public void ended(Operation operation) {
     Link link = PollerCore.linkOf(operation.connection());
     Event event;

@@ -4,7 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A linked list whose items bring their own nodes: no garbage, and removal in constant time. */
+/**
+ * A linked list whose items bring their own nodes: no garbage, and removal in constant time.
+ *
+ * <p>Mostly one reused node enters an empty chain and leaves it again. That stores no reference, for
+ * the reason that {@link Operation} gives: an empty chain goes on pointing at its last node.
+ */
+@SuppressWarnings("ReferenceEquality")
 class Chain<T> {
   private @Nullable Node<T> head;
   private @Nullable Node<T> tail;
@@ -16,6 +22,7 @@ class Chain<T> {
     @Nullable Node<T> next;
     private @Nullable Node<T> previous;
     private @Nullable Chain<T> chain;
+    private boolean linked;
 
     Node(T item) {
       this.item = item;
@@ -23,18 +30,19 @@ class Chain<T> {
 
     /** Leaves the chain, if it is in one. */
     void unlink() {
-      if (chain != null) {
+      if (linked && chain != null) {
         chain.remove(this);
       }
     }
   }
 
   final @Nullable Node<T> head() {
-    return head;
+    return size == 0 ? null : head;
   }
 
   final @Nullable T first() {
-    return head == null ? null : head.item;
+    Node<T> first = head();
+    return first == null ? null : first.item;
   }
 
   final int size() {
@@ -42,7 +50,7 @@ class Chain<T> {
   }
 
   final boolean isEmpty() {
-    return head == null;
+    return size == 0;
   }
 
   final void add(Node<T> node) {
@@ -51,8 +59,18 @@ class Chain<T> {
 
   /** Inserts the node before {@code successor}, or at the end if that is null. */
   final void addBefore(Node<T> node, @Nullable Node<T> successor) {
+    node.linked = true;
+    if (node.chain != this) {
+      node.chain = this;
+    }
+    if (size++ == 0) {
+      if (head != node) {
+        head = node;
+        tail = node;
+      }
+      return;
+    }
     Node<T> previous = successor == null ? tail : successor.previous;
-    node.chain = this;
     node.previous = previous;
     node.next = successor;
     if (previous == null) {
@@ -65,19 +83,22 @@ class Chain<T> {
     } else {
       successor.previous = node;
     }
-    size++;
   }
 
   /** A copy to walk while the chain changes. */
   final List<T> toList() {
     List<T> items = new ArrayList<>(size);
-    for (Node<T> node = head; node != null; node = node.next) {
+    for (Node<T> node = head(); node != null; node = node.next) {
       items.add(node.item);
     }
     return items;
   }
 
   private void remove(Node<T> node) {
+    node.linked = false;
+    if (--size == 0) {
+      return;
+    }
     if (node.previous == null) {
       head = node.next;
     } else {
@@ -88,9 +109,7 @@ class Chain<T> {
     } else {
       node.next.previous = node.previous;
     }
-    node.chain = null;
     node.previous = null;
     node.next = null;
-    size--;
   }
 }

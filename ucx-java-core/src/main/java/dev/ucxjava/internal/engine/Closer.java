@@ -134,7 +134,7 @@ public final class Closer {
 
   private static void failWaitingReceives(Connection connection) {
     for (Operation operation : connection.operations.toList()) {
-      if (operation instanceof Receive && operation.stage == Operation.Stage.WAITING) {
+      if (operation instanceof Receive && operation.stage() == Operation.Stage.WAITING) {
         operation.finish(connection.cutShort(operation.describe()));
       }
     }

@@ -17,7 +17,7 @@ abstract class Composite extends Operation {
   Composite(Engine engine, Connection connection) {
     super(engine);
     begin(connection, null);
-    stage = Stage.IN_FLIGHT;
+    enter(Stage.IN_FLIGHT);
   }
 
   /** Takes the end of a member, whose token is its index. Returns the failure, if it is one. */

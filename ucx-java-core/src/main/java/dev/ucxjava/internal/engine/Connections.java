@@ -209,7 +209,7 @@ public final class Connections {
     }
     engine.streams.ended(connection);
     for (Operation operation : connection.operations.toList()) {
-      if (operation.stage == Operation.Stage.WAITING) {
+      if (operation.stage() == Operation.Stage.WAITING) {
         operation.finish(connection.cutShort(operation.describe()));
       } else {
         operation.giveUpAt = engine.after(GRACE);

@@ -203,7 +203,7 @@ public final class Engine {
     connections.all().forEach(closer::abort);
     EndpointClosedException failure = new EndpointClosedException("the worker was closed");
     for (Operation operation : unboundOperations.toList()) {
-      if (operation.stage == Operation.Stage.WAITING) {
+      if (operation.stage() == Operation.Stage.WAITING) {
         operation.finish(failure);
       }
     }

@@ -32,7 +32,7 @@ final class Matcher {
     }
     for (Chain.Node<Receive> node = masked.head(); node != null; node = node.next) {
       Receive receive = node.item;
-      if (takes(receive.source, receive.tag, receive.mask, sender, tag)) {
+      if (takes(receive.source(), receive.tag, receive.mask, sender, tag)) {
         return older(oldest, receive);
       }
     }
@@ -64,8 +64,8 @@ final class Matcher {
       masked.add(receive.postedNode);
       return;
     }
-    anySenderUsed |= managed && receive.source == null;
-    posted.queueFor(key(receive.source, receive.tag)).add(receive.postedNode);
+    anySenderUsed |= managed && receive.source() == null;
+    posted.queueFor(key(receive.source(), receive.tag)).add(receive.postedNode);
   }
 
   /** Queues a message; one that was claimed and has come back regains its place. */

@@ -8,7 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something asked of the engine, from the call to its end. It may be over by the time the call
  * returns it; either way the caller must at once {@link #attach} an outcome.
+ *
+ * <p>Operations are reused and so grow old, and there G1 fences each store of a reference. Hence the
+ * stage is kept as a number, and a reference that is likely to recur is stored only if it differs.
  */
+@SuppressWarnings("ReferenceEquality")
 public abstract class Operation {
   enum Stage {
     /** UCX does not hold it: it waits for a message, for credit or for its connection's end. */
@@ -16,7 +20,9 @@ public abstract class Operation {
     IN_FLIGHT,
     /** Reported as failed, though UCX still holds the request and so the memory. */
     ABANDONED,
-    OVER
+    OVER;
+
+    private static final Stage[] ALL = values();
   }
 
   final Engine engine;
@@ -24,35 +30,37 @@ public abstract class Operation {
   /** Its place among the pending operations of its connection or, lacking one, of the engine. */
   final Chain.Node<Operation> pendingNode = new Chain.Node<>(this);
 
-  Stage stage = Stage.OVER;
   @Nullable Connection connection;
   @Nullable MemoryOwner memory;
   long since;
   long giveUpAt;
   boolean warnedAbout;
 
+  private int stage;
   private @Nullable Outcome outcome;
+  private boolean attached;
   private @Nullable UcxException failure;
   private long token;
 
   Operation(Engine engine) {
     this.engine = engine;
+    enter(Stage.OVER);
   }
 
   /** Has the result reported, now if there is one. The token is for the outcome's own use. */
   public final void attach(Outcome outcome, long token) {
     this.token = token;
-    if (stage == Stage.OVER) {
+    if (stage() == Stage.OVER) {
       outcome.ended(this);
       dispose();
     } else {
-      this.outcome = outcome;
+      reportTo(outcome);
     }
   }
 
   /** If it has succeeded already, disposes of it in place of {@link #attach} and returns true. */
   public final boolean disposeIfDone() {
-    if (stage != Stage.OVER || failure != null) {
+    if (stage() != Stage.OVER || failure != null) {
       return false;
     }
     dispose();
@@ -60,18 +68,18 @@ public abstract class Operation {
   }
 
   public final boolean isOver() {
-    return stage == Stage.OVER;
+    return stage() == Stage.OVER;
   }
 
   /** Gives up on it, and reports nothing. Returns false if it has to run to its end. */
   public boolean withdraw() {
-    if (stage == Stage.WAITING) {
-      outcome = Outcome.IGNORED;
+    if (stage() == Stage.WAITING) {
+      reportTo(Outcome.IGNORED);
       finish(null);
       return true;
     }
     if (endsUnobserved()) {
-      outcome = Outcome.IGNORED;
+      reportTo(Outcome.IGNORED);
       return true;
     }
     return false;
@@ -111,9 +119,24 @@ public abstract class Operation {
   /** Offers the object for reuse. */
   void recycle() {}
 
+  final Stage stage() {
+    return Stage.ALL[stage];
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  final void enter(Stage next) {
+    stage = next.ordinal();
+  }
+
+  final void concern(@Nullable Connection other) {
+    if (connection != other) {
+      connection = other;
+    }
+  }
+
   final void begin(@Nullable Connection connection, @Nullable MemoryOwner memory) {
-    this.stage = Stage.WAITING;
-    this.connection = connection;
+    this.enter(Stage.WAITING);
+    concern(connection);
     this.memory = memory;
     this.since = engine.now;
     this.giveUpAt = Engine.NEVER;
@@ -129,7 +152,7 @@ public abstract class Operation {
   /** Takes what a call returned that was posted under {@link RequestTable#nextSlot()}. */
   final void posted(long result) {
     if (Status.isRequest(result)) {
-      stage = Stage.IN_FLIGHT;
+      enter(Stage.IN_FLIGHT);
       engine.requests.add(this, result);
       enlist();
     } else {
@@ -139,7 +162,7 @@ public abstract class Operation {
 
   /** Takes UCX's verdict. */
   final void completed(int status) {
-    if (stage == Stage.ABANDONED) {
+    if (stage() == Stage.ABANDONED) {
       dispose();
     } else if (status == Status.OK) {
       finish(null);
@@ -149,7 +172,7 @@ public abstract class Operation {
       finish(connection.cutShort(describe()));
     } else if (speaksForConnection()) {
       // The connection's end will fail it, with a better reason than this status.
-      stage = Stage.WAITING;
+      enter(Stage.WAITING);
       enlist();
       engine.connections.markLost(connection, status);
     } else {
@@ -159,7 +182,7 @@ public abstract class Operation {
 
   final void finish(@Nullable UcxException failure) {
     conclude(Stage.OVER, failure);
-    if (outcome != null) {
+    if (attached && outcome != null) {
       outcome.ended(this);
       dispose();
     }
@@ -168,13 +191,20 @@ public abstract class Operation {
   /** Fails it although UCX has not let go. Its memory stays retained until UCX does. */
   final void abandon(UcxException failure) {
     conclude(Stage.ABANDONED, failure);
-    if (outcome != null) {
+    if (attached && outcome != null) {
       outcome.ended(this);
     }
   }
 
+  private void reportTo(Outcome listener) {
+    attached = true;
+    if (outcome != listener) {
+      outcome = listener;
+    }
+  }
+
   private void conclude(Stage last, @Nullable UcxException failure) {
-    this.stage = last;
+    this.enter(last);
     this.failure = failure;
     pendingNode.unlink();
     leave();
@@ -185,9 +215,11 @@ public abstract class Operation {
       memory.release(engine.host);
       memory = null;
     }
-    stage = Stage.OVER;
-    connection = null;
-    outcome = null;
+    enter(Stage.OVER);
+    if (outcome != null && !outcome.isShared()) {
+      outcome = null;
+    }
+    attached = false;
     failure = null;
     recycle();
   }

@@ -10,14 +10,18 @@ import org.jspecify.annotations.Nullable;
  * A receive. {@link Receiver#prepare} gives one that takes a message of any size into the pool;
  * {@link #into} or {@link #claiming} change that before it is started.
  */
+@SuppressWarnings("ReferenceEquality")
 public final class Receive extends Operation {
   /** The mask that compares all bits. */
   public static final long EXACT = -1;
 
   final Chain.Node<Receive> postedNode = new Chain.Node<>(this);
 
-  /** Whom it takes messages from; {@link #connection} becomes the sender once one has matched. */
-  @Nullable Connection source;
+  /** Whether it takes any peer's messages; {@link #connection} is the sender once one matches. */
+  boolean fromAny;
+
+  /** Whether {@link #target} is this receive's, and not left from an earlier one. */
+  boolean aimed;
 
   /** The tag wanted, and after a match the message's. */
   long tag;
@@ -49,7 +53,10 @@ public final class Receive extends Operation {
     this.memory = memory;
     this.address = memory == null ? 0 : memory.addressOf(segment, offset);
     this.capacity = capacity;
-    this.target = segment;
+    if (target != segment) {
+      target = segment;
+    }
+    this.aimed = true;
     this.targetOffset = offset;
     this.staged = memory == null;
     return this;
@@ -95,8 +102,13 @@ public final class Receive extends Operation {
     return Objects.requireNonNull(claimed);
   }
 
+  /** Whom it takes messages from, or null for any peer. */
+  @Nullable Connection source() {
+    return fromAny ? null : connection;
+  }
+
   boolean hasLostItsMemory() {
-    return (target != null && !target.scope().isAlive()) || (memory != null && memory.isClosed());
+    return (aimed && target != null && !target.scope().isAlive()) || (memory != null && memory.isClosed());
   }
 
   /** Disposes of a receive that has no outcome yet, and no message. */
@@ -140,8 +152,10 @@ public final class Receive extends Operation {
 
   @Override
   void recycle() {
-    source = null;
-    target = null;
+    if (staged) {
+      // It may be a large array of the user's.
+      target = null;
+    }
     claimed = null;
     engine.receiver.spares.keep(this);
   }

@@ -36,7 +36,8 @@ public final class Receiver {
     if (receive == null) {
       receive = new Receive(engine);
     }
-    receive.begin(null, null);
+    receive.begin(receive.connection, null);
+    receive.aimed = false;
     receive.capacity = Long.MAX_VALUE;
     receive.mask = Receive.EXACT;
     receive.staged = false;
@@ -48,8 +49,8 @@ public final class Receiver {
 
   /** Starts a receive of a tag message from that connection, or from any if it is null. */
   public Receive post(Receive receive, @Nullable Connection source, long tag, long mask) {
-    receive.source = source;
-    receive.connection = source;
+    receive.fromAny = source == null;
+    receive.concern(source);
     receive.tag = tag;
     receive.mask = mask;
     if (engine.isClosed()) {
@@ -76,12 +77,12 @@ public final class Receiver {
 
   /** Starts to fetch a message that the host has claimed, and that is no longer its own after. */
   public Receive fetch(Receive receive, Inbound message) {
+    receive.concern(message.claimant);
     if (engine.isClosed()) {
       receive.tag = message.label;
       receive.forBody = message.form != Form.TAGGED;
       receive.finish(workerClosed(receive));
     } else {
-      receive.connection = message.claimant;
       take(receive, message);
     }
     return receive;
@@ -192,7 +193,7 @@ public final class Receiver {
     bind(receive, message.sender, message.label, message.size);
     if (receive.claims) {
       message.claimed = true;
-      message.claimant = receive.source;
+      message.claimant = receive.source();
       receive.claimed = message;
       receive.finish(null);
     } else if (message.size > receive.capacity) {
@@ -212,8 +213,8 @@ public final class Receiver {
     receive.matched = true;
     receive.tag = label;
     receive.size = size;
-    if (sender != null && !sender.equals(receive.connection)) {
-      receive.connection = sender;
+    if (sender != null) {
+      receive.concern(sender);
     }
   }
 

@@ -44,7 +44,7 @@ final class Report {
       if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
         operation.warnedAbout = true;
         overdue = true;
-        suspicious |= !(operation instanceof Receive) || operation.stage != Operation.Stage.WAITING;
+        suspicious |= !(operation instanceof Receive) || operation.stage() != Operation.Stage.WAITING;
       }
     }
     if (overdue) {
@@ -94,7 +94,7 @@ final class Report {
 
   private String describe(Operation operation) {
     String stage =
-        operation.stage == Operation.Stage.IN_FLIGHT
+        operation.stage() == Operation.Stage.IN_FLIGHT
             ? operation instanceof Send ? "waiting for the peer to take it" : "under way"
             : operation instanceof Send ? "waiting for credit" : "waiting for a message";
     return operation.describe() + ", " + stage + ", " + age(operation.since);

@@ -85,7 +85,7 @@ final class RequestTable {
     for (int slot = 0; size() > 0 && slot < operations.length; slot++) {
       Operation operation = operations[slot];
       if (operation != null
-          && operation.stage == Operation.Stage.IN_FLIGHT
+          && operation.stage() == Operation.Stage.IN_FLIGHT
           && now >= operation.giveUpAt) {
         operation.abandon(Failures.stalled(operation));
       }
@@ -95,7 +95,7 @@ final class RequestTable {
   /** Whether UCX holds a request that somebody still waits for. */
   boolean anyAwaited() {
     return Arrays.stream(operations)
-        .anyMatch(operation -> operation != null && operation.stage == Operation.Stage.IN_FLIGHT);
+        .anyMatch(operation -> operation != null && operation.stage() == Operation.Stage.IN_FLIGHT);
   }
 
   /**
@@ -107,7 +107,7 @@ final class RequestTable {
     for (int slot = 0; slot < operations.length; slot++) {
       Operation operation = vacate(slot);
       if (operation != null) {
-        if (operation.stage == Operation.Stage.IN_FLIGHT) {
+        if (operation.stage() == Operation.Stage.IN_FLIGHT) {
           operation.abandon(failure);
         }
         abandoned.add(operation);

@@ -51,9 +51,9 @@ final class SendSeries extends Composite {
 
   @Override
   public boolean withdraw() {
-    if (!anyEnded && untouched.getFirst().stage == Stage.WAITING) {
+    if (!anyEnded && untouched.getFirst().stage() == Stage.WAITING) {
       untouched.forEach(Send::withdraw);
-      stage = Stage.WAITING;
+      enter(Stage.WAITING);
     }
     return super.withdraw();
   }

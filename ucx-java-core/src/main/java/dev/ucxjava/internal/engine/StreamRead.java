@@ -38,7 +38,7 @@ public final class StreamRead extends Operation {
 
   @Override
   public boolean withdraw() {
-    if (stage != Stage.WAITING) {
+    if (stage() != Stage.WAITING) {
       unwanted = true;
       return false;
     }

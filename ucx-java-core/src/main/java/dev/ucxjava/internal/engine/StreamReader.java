@@ -230,7 +230,7 @@ final class StreamReader implements UcpStreams.Sink {
         && piece.size <= read.room()
         && read.target.scope().isAlive()
         && read.memory.tryRetain()) {
-      read.stage = Stage.IN_FLIGHT;
+      read.enter(Stage.IN_FLIGHT);
       receive.into(read.target, read.filled, read.room(), read.memory);
     }
     fetching = true;
@@ -241,8 +241,8 @@ final class StreamReader implements UcpStreams.Sink {
     fetching = false;
     Receive receive = (Receive) ended;
     StreamRead read = reads.first();
-    if (read != null && read.stage == Stage.IN_FLIGHT) {
-      read.stage = Stage.WAITING;
+    if (read != null && read.stage() == Stage.IN_FLIGHT) {
+      read.enter(Stage.WAITING);
       read.filled += ended.failure() == null ? receive.size : 0;
     } else if (ended.failure() == null && broken == null) {
       buffer.addLast(receive.takeBlock(), receive.size);

@@ -3,7 +3,7 @@ package dev.ucxjava.internal.ucx;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_param_t;
 
-/** A worker's one {@code ucp_request_param_t}, filled in anew for each call. */
+/** A worker's {@code ucp_request_param_t}s, which serve one call after the other. */
 final class RequestParameters {
   private static final long MASK = ucp_request_param_t.op_attr_mask$offset();
   private static final long FLAGS = ucp_request_param_t.flags$offset();
@@ -16,38 +16,61 @@ final class RequestParameters {
           | Ucp.UCP_OP_ATTR_FIELD_FLAGS();
   private static final int HOST = COMMON | Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE();
   private static final int IOV = COMMON | Ucp.UCP_OP_ATTR_FIELD_DATATYPE();
-  private static final long SENT = Upcalls.SENT.address();
-  private static final long RECEIVED = Upcalls.RECEIVED.address();
 
-  private final long address = NativeMemory.allocateZeroed(ucp_request_param_t.sizeof());
-  private final long workerKey;
+  private final Struct sending;
+  private final Struct receiving;
 
   RequestParameters(long workerKey) {
-    this.workerKey = workerKey;
-    // These two never change; the mask says whether UCX reads them.
-    NativeMemory.putInt(
-        address + ucp_request_param_t.memory_type$offset(), Ucp.UCS_MEMORY_TYPE_HOST());
-    NativeMemory.putLong(address + ucp_request_param_t.datatype$offset(), Ucp.UCP_DATATYPE_IOV());
+    this.sending = new Struct(workerKey, Upcalls.SENT.address());
+    this.receiving = new Struct(workerKey, Upcalls.RECEIVED.address());
   }
 
   long forSending(int slot, BufferType type, int flags) {
-    return fill(slot, type, flags, SENT);
+    return sending.fill(slot, type, flags);
   }
 
   long forReceiving(int slot, BufferType type) {
-    return fill(slot, type, 0, RECEIVED);
+    return receiving.fill(slot, type, 0);
   }
 
   void free() {
-    NativeMemory.free(address);
+    NativeMemory.free(sending.address);
+    NativeMemory.free(receiving.address);
   }
 
-  private long fill(int slot, BufferType type, int flags, long callback) {
-    int mask = type == BufferType.HOST ? HOST : type == BufferType.IOV ? IOV : COMMON;
-    NativeMemory.putInt(address + MASK, mask);
-    NativeMemory.putInt(address + FLAGS, flags);
-    NativeMemory.putLong(address + CALLBACK, callback);
-    NativeMemory.putLong(address + USER_DATA, workerKey | slot);
-    return address;
+  /** Remembers what it holds, as a run of like calls then need not touch native memory. */
+  private static final class Struct {
+    final long address = NativeMemory.allocateZeroed(ucp_request_param_t.sizeof());
+
+    private final long workerKey;
+    private int slot = -1;
+    private int mask;
+    private int flags;
+
+    Struct(long workerKey, long callback) {
+      this.workerKey = workerKey;
+      NativeMemory.putLong(address + CALLBACK, callback);
+      // These two never change; the mask says whether UCX reads them.
+      NativeMemory.putInt(
+          address + ucp_request_param_t.memory_type$offset(), Ucp.UCS_MEMORY_TYPE_HOST());
+      NativeMemory.putLong(address + ucp_request_param_t.datatype$offset(), Ucp.UCP_DATATYPE_IOV());
+    }
+
+    long fill(int slot, BufferType type, int flags) {
+      int mask = type == BufferType.HOST ? HOST : type == BufferType.IOV ? IOV : COMMON;
+      if (slot != this.slot || mask != this.mask || flags != this.flags) {
+        write(slot, mask, flags);
+      }
+      return address;
+    }
+
+    private void write(int slot, int mask, int flags) {
+      this.slot = slot;
+      this.mask = mask;
+      this.flags = flags;
+      NativeMemory.putInt(address + MASK, mask);
+      NativeMemory.putInt(address + FLAGS, flags);
+      NativeMemory.putLong(address + USER_DATA, workerKey | slot);
+    }
   }
 }
