@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A linked list whose items bring their own nodes: no garbage, and removal in constant time.
  *
- * <p>Mostly one reused node enters an empty chain and leaves it again. That stores no reference, for
- * the reason that {@link Operation} gives: an empty chain goes on pointing at its last node.
+ * <p>Mostly one reused node enters an empty chain and leaves it again. That stores no reference,
+ * for the reason that {@link Operation} gives: an empty chain goes on pointing at its last node.
  */
 @SuppressWarnings("ReferenceEquality")
 class Chain<T> {

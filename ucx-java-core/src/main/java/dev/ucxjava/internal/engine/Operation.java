@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  * Something asked of the engine, from the call to its end. It may be over by the time the call
  * returns it; either way the caller must at once {@link #attach} an outcome.
  *
- * <p>Operations are reused and so grow old, and there G1 fences each store of a reference. Hence the
- * stage is kept as a number, and a reference that is likely to recur is stored only if it differs.
+ * <p>Operations are reused and so grow old, and there G1 fences each store of a reference. Hence
+ * the stage is kept as a number, and a reference that is likely to recur is stored only if it
+ * differs.
  */
 @SuppressWarnings("ReferenceEquality")
 public abstract class Operation {

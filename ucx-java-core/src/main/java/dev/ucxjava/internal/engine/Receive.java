@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A receive. {@link Receiver#prepare} gives one that takes a message of any size into the pool;
  * {@link #into} or {@link #claiming} change that before it is started.
  */
-@SuppressWarnings("ReferenceEquality")
+@SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
 public final class Receive extends Operation {
   /** The mask that compares all bits. */
   public static final long EXACT = -1;
@@ -108,7 +108,8 @@ public final class Receive extends Operation {
   }
 
   boolean hasLostItsMemory() {
-    return (aimed && target != null && !target.scope().isAlive()) || (memory != null && memory.isClosed());
+    return (aimed && target != null && !target.scope().isAlive())
+        || (memory != null && memory.isClosed());
   }
 
   /** Disposes of a receive that has no outcome yet, and no message. */

@@ -44,7 +44,8 @@ final class Report {
       if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
         operation.warnedAbout = true;
         overdue = true;
-        suspicious |= !(operation instanceof Receive) || operation.stage() != Operation.Stage.WAITING;
+        suspicious |=
+            !(operation instanceof Receive) || operation.stage() != Operation.Stage.WAITING;
       }
     }
     if (overdue) {
