@@ -151,6 +151,7 @@ public final class Context implements AutoCloseable {
   /** The options of a context. */
   public static final class Builder {
     private final Map<String, String> options = new LinkedHashMap<>();
+    private boolean remoteMemory;
 
     private Builder() {}
 
@@ -171,6 +172,16 @@ public final class Context implements AutoCloseable {
     }
 
     /**
+     * Whether its workers may have {@linkplain Region regions} and use their peers'; off by
+     * default. Turn it on only among peers that you trust fully: without RDMA, UCX then lets any
+     * peer that can connect read and write any address of this process, with or without a key.
+     */
+    public Builder remoteMemory(boolean enabled) {
+      this.remoteMemory = enabled;
+      return this;
+    }
+
+    /**
      * Loads UCX if need be, and makes the context.
      *
      * @throws IllegalArgumentException naming an option that UCX does not know, or an option or
@@ -178,7 +189,7 @@ public final class Context implements AutoCloseable {
      * @throws UcxUnavailableException if UCX cannot be loaded
      */
     public Context build() {
-      return new Context(new Domain(options));
+      return new Context(new Domain(options, remoteMemory));
     }
   }
 }

@@ -4,17 +4,13 @@ import dev.ucxjava.internal.engine.Connection;
 import dev.ucxjava.internal.engine.Receive;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Payloads;
-import dev.ucxjava.internal.progress.EventPromise;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.net.InetSocketAddress;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,13 +27,12 @@ public final class Endpoint implements AutoCloseable {
   private final WorkerCore core;
   private final Connection connection;
   private final ByteStream stream;
-
-  /** Guarded by the worker's lock. */
-  private final Set<EventPromise<@Nullable Void>> awaitingEnd = new HashSet<>();
+  private final Ending ending;
 
   Endpoint(WorkerCore core, Connection connection) {
     this.core = core;
     this.connection = connection;
+    this.ending = new Ending(core);
     this.stream = new ByteStream(core, connection, this);
   }
 
@@ -167,6 +162,16 @@ public final class Endpoint implements AutoCloseable {
     return new Frames(core, connection);
   }
 
+  /**
+   * Gains access to a region of this peer's worker. On the managed wire the owner is asked, and the
+   * future fails with a {@link RegionClosedException} if the key is stale or another worker's.
+   *
+   * @throws UnsupportedOperationException without {@link Context.Builder#remoteMemory}
+   */
+  public CompletableFuture<RemoteRegion> attach(RemoteKey key) {
+    return RemoteRegion.attach(core, connection, key.key);
+  }
+
   /** The transports that UCX chose for data, the one for small messages first. */
   public List<Transport> transports() {
     return core.locked(connection::transports);
@@ -200,14 +205,7 @@ public final class Endpoint implements AutoCloseable {
    * with the reason. Messages that the peer sent before it closed can still be received.
    */
   public CompletableFuture<@Nullable Void> closed() {
-    EventPromise<@Nullable Void> promise = new EventPromise<>(core.driver);
-    promise.onWithdrawn(() -> awaitingEnd.remove(promise));
-    boolean ended = core.locked(() -> connection.hasEnded() || !awaitingEnd.add(promise));
-    if (ended) {
-      UcxException failure = connection.failure();
-      return failure == null ? core.driver.done() : CompletableFuture.failedFuture(failure);
-    }
-    return promise;
+    return ending.future();
   }
 
   /**
@@ -226,11 +224,7 @@ public final class Endpoint implements AutoCloseable {
    */
   @Override
   public void close() {
-    try {
-      closeAsync().join();
-    } catch (CompletionException expected) {
-      // The peer's death must not turn the end of a try-with-resources into a second failure.
-    }
+    Ending.awaitQuietly(closeAsync());
   }
 
   /** Cuts the connection now. What is pending fails, and what was sent may be lost. */
@@ -249,15 +243,7 @@ public final class Endpoint implements AutoCloseable {
 
   /** Called under the lock. */
   void ended() {
-    UcxException failure = connection.failure();
-    for (EventPromise<@Nullable Void> promise : awaitingEnd) {
-      if (failure == null) {
-        promise.resolve(null);
-      } else {
-        promise.reject(failure);
-      }
-    }
-    awaitingEnd.clear();
+    ending.settle(connection.failure());
   }
 
   private CompletableFuture<@Nullable Void> sendTagged(

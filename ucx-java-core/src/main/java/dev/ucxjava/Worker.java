@@ -2,11 +2,14 @@ package dev.ucxjava;
 
 import dev.ucxjava.internal.engine.Limits;
 import dev.ucxjava.internal.engine.Receive;
+import dev.ucxjava.internal.engine.RegionMemory;
 import dev.ucxjava.internal.engine.Settings;
 import dev.ucxjava.internal.progress.Threading;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -139,6 +142,39 @@ public final class Worker implements AutoCloseable {
   public FrameReceiver frames() {
     core.limits.requireManaged("receiving frames from any peer");
     return new FrameReceiver(core, null);
+  }
+
+  /**
+   * Allocates zeroed memory for this worker's peers. Those on this host map it, and so use it at
+   * the speed of local memory.
+   *
+   * @throws UnsupportedOperationException without {@link Context.Builder#remoteMemory}
+   */
+  public Region allocateRegion(long size) {
+    core.requireOpen();
+    return new Region(core, RegionMemory.allocate(core.context.domain, size));
+  }
+
+  /**
+   * As {@link #allocateRegion}, for memory that exists. It is kept valid for as long as a peer may
+   * reach it, even if its arena or buffer is closed first.
+   *
+   * @throws IllegalArgumentException unless it is host memory from {@link Context#newArena}, {@link
+   *     Context#allocate}, {@link Context#borrow} or another region
+   */
+  public Region registerRegion(MemorySegment segment) {
+    core.requireOpen();
+    return new Region(core, RegionMemory.register(core.context.domain, segment));
+  }
+
+  /**
+   * As {@link #allocateRegion}, for a part of a file. The channel may be closed afterwards. The
+   * file must not shrink, or a peer's access crashes this JVM.
+   */
+  public Region mapRegion(FileChannel file, FileChannel.MapMode mode, long position, long size)
+      throws IOException {
+    core.requireOpen();
+    return new Region(core, RegionMemory.map(core.context.domain, file, mode, position, size));
   }
 
   /** The most bytes that an active message's header may have. */

@@ -30,6 +30,7 @@ final class WorkerCore implements Host, Context.Member {
 
   private record Accepted(Consumer<Endpoint> onAccept) {}
 
+  final Context context;
   final Engine engine;
   final Driver driver;
   final Limits limits;
@@ -37,7 +38,6 @@ final class WorkerCore implements Host, Context.Member {
   final Receives receives;
   final Handlers handlers;
 
-  private final Context context;
   private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
   private volatile boolean closing;
 

@@ -79,7 +79,7 @@ public final class Closer {
     closing.removeIf(Connection::hasEnded);
     for (int i = 0; i < closing.size(); i++) {
       Connection connection = closing.get(i);
-      if (connection.lostWith != 0) {
+      if (connection.lostWith != 0 || !connection.attachments.isEmpty()) {
         continue;
       }
       if (engine.managed) {
@@ -95,6 +95,7 @@ public final class Closer {
       connection.deadline = engine.after(engine.settings.closeTimeout());
       closing.add(connection);
     }
+    engine.attachments.closing(connection);
     engine.requestStep();
   }
 

@@ -11,7 +11,9 @@ import dev.ucxjava.internal.ucx.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +43,7 @@ public final class Connection {
   final UcpEndpoint endpoint;
   final @Nullable InetSocketAddress remoteAddress;
   final Chain<Operation> operations = new Chain<>();
+  final Map<Long, Attachment> attachments = new HashMap<>();
   final FlowControl flow = new FlowControl();
   final Liveness liveness = new Liveness();
 

@@ -208,6 +208,8 @@ public final class Connections {
           .attach(Outcome.IGNORED, 0);
     }
     engine.streams.ended(connection);
+    engine.attachments.ended(connection);
+    engine.exports.ended(connection);
     for (Operation operation : connection.operations.toList()) {
       if (operation.stage() == Operation.Stage.WAITING) {
         operation.finish(connection.cutShort(operation.describe()));

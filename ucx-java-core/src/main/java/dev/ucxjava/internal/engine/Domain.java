@@ -18,11 +18,13 @@ public final class Domain {
 
   private final Payloads payloads;
   private final boolean ipv6;
+  private final boolean remoteMemory;
 
   /** Opens a UCP context with the user's options over the environment and our defaults. */
-  public Domain(Map<String, String> options) {
+  public Domain(Map<String, String> options, boolean remoteMemory) {
+    this.remoteMemory = remoteMemory;
     this.devices = new Devices(options, System.getenv());
-    this.context = UcpContext.open(options, devices.prepare());
+    this.context = UcpContext.open(options, devices.prepare(), remoteMemory);
     this.ipv6 = context.configuration().option("TCP_AF_PRIO").value().startsWith("inet6");
     this.payloads =
         new Payloads(
@@ -52,10 +54,23 @@ public final class Domain {
     return context.configuration();
   }
 
+  public void requireRemoteMemory() {
+    if (!remoteMemory) {
+      throw new UnsupportedOperationException(
+          "remote memory needs a context from Context.builder().remoteMemory(true)");
+    }
+  }
+
   /** Lets go of the UCP context, which lasts until its last engine is destroyed. */
   public void close() {
     payloads.pool().close();
     context.release();
+  }
+
+  /** Whether UCP runs the protocols that were its default before 1.16. */
+  boolean hasOldProtocols() {
+    return configuration().options().stream()
+        .anyMatch(option -> option.key().equals("PROTO_ENABLE") && option.value().equals("n"));
   }
 
   boolean usesIpv6() {

@@ -41,6 +41,8 @@ public final class Engine {
   public final Connections connections = new Connections(this);
   public final Closer closer = new Closer(this);
   public final FrameLists frames = new FrameLists(this);
+  public final Exports exports = new Exports(this);
+  public final Attachments attachments = new Attachments(this);
   public final Receiver receiver;
   public final Streams streams;
   public final Protocol protocol;
@@ -53,6 +55,7 @@ public final class Engine {
   final long maxMessageSize;
   final long sendQueueLimit;
   final UcxVersion version;
+  final boolean hasOldProtocols;
   final UcpWorker worker;
   final RequestTable requests;
   final Devices devices;
@@ -86,6 +89,7 @@ public final class Engine {
     this.sendQueueLimit = settings.sendQueueLimit();
     this.payloads = domain.payloads();
     this.version = domain.version();
+    this.hasOldProtocols = domain.hasOldProtocols();
     this.devices = domain.devices;
     this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
@@ -217,7 +221,9 @@ public final class Engine {
     requests.drain();
     closed = true;
     Runnable releaseMemory = requests.abandonAll(failure);
+    attachments.close();
     worker.destroy();
+    exports.workerDestroyed();
     releaseMemory.run();
     sender.close();
     streams.close();
@@ -267,6 +273,7 @@ public final class Engine {
       knocked = false;
       List.copyOf(acceptors.values()).forEach(Acceptor::screen);
     }
+    attachments.advance();
     closer.advance();
     if (connections.anyLost()) {
       connections.endLost(!worked);
@@ -287,6 +294,7 @@ public final class Engine {
     now = reading;
     connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
     partialSteps = 0;
+    exports.tick();
     requests.abandonOverdue(now);
     report.warnOfStalls();
     payloads.pool().trim(epoch + now);

@@ -132,6 +132,26 @@ public final class Protocol {
       case ACKNOWLEDGE -> engine.closer.acknowledgementArrived(sender, argument);
       case DONE -> engine.closer.doneArrived(sender);
       case REFUSAL -> refused(sender, argument, message);
+      case ATTACH -> {
+        if (message.headerSize() < Long.BYTES) {
+          return "it asked for a region without naming it";
+        }
+        engine.exports.attachArrived(sender, argument, message.words[2]);
+      }
+      case ATOMIC -> {
+        if (!engine.exports.atomicArrived(sender, argument, message)) {
+          return "it asked for an atomic outside the regions that it may write to";
+        }
+      }
+      case RESULT -> {
+        if (message.headerSize() < Long.BYTES
+            || !engine.attachments.resultArrived(sender, argument, message.words[2])) {
+          return "it answered an atomic that nobody asked for";
+        }
+      }
+      case GRANT -> engine.attachments.grantArrived(sender, argument);
+      case REVOKE -> engine.attachments.revokeArrived(sender, argument);
+      case RELEASE -> engine.exports.releaseArrived(sender, argument);
       default -> {
         // A heartbeat has done its work by arriving.
       }

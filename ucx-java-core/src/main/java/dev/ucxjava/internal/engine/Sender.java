@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Sender {
   /** What an unfinished send costs this side, apart from any copy of its bytes. */
-  private static final long OVERHEAD = 1024;
+  static final long OVERHEAD = 1024;
 
   /** A caller that asks for room first is held to this many sends, all served by spares. */
   private static final int MOST_UNFINISHED = 1024;

@@ -39,12 +39,18 @@ final class WireFormat {
     REFUSAL,
     MESSAGE,
     REQUEST,
-    CONFIRMED;
+    CONFIRMED,
+    ATTACH,
+    GRANT,
+    REVOKE,
+    RELEASE,
+    ATOMIC,
+    RESULT;
 
     private static final Kind[] ALL = values();
 
     boolean isControl() {
-      return compareTo(MESSAGE) < 0;
+      return compareTo(MESSAGE) < 0 || compareTo(CONFIRMED) > 0;
     }
 
     /** The first word, and for all but a one-way message an argument. */

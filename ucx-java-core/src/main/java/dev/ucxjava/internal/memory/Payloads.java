@@ -90,6 +90,12 @@ public final class Payloads {
     return block;
   }
 
+  /** A block to stand in for a segment that so many bytes are to be copied to. */
+  public Block standIn(long length) {
+    countCopy(length);
+    return pool.take(length);
+  }
+
   /** Copies a message that was received into the pool to where it belongs. */
   public void copyOut(Block received, MemorySegment into, long offset, long length) {
     try {

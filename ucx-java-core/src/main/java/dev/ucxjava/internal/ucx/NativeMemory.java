@@ -79,7 +79,7 @@ public final class NativeMemory {
     ALL.set(JAVA_LONG_UNALIGNED, address, value);
   }
 
-  static long getLong(long address) {
+  public static long getLong(long address) {
     return ALL.get(JAVA_LONG_UNALIGNED, address);
   }
 

@@ -34,14 +34,18 @@ public final class UcpContext {
   }
 
   /** Loads UCX if need be, and makes a context with these options over the environment's. */
-  public static UcpContext open(Map<String, String> options, Map<String, String> deviceDefaults) {
+  public static UcpContext open(
+      Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
     UcxVersion version = UcxLibrary.load().version();
     NativeLog.redirect(options.get("LOG_LEVEL"));
-    return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, version));
+    return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
   }
 
   private static UcpContext initialize(
-      Map<String, String> options, Map<String, String> deviceDefaults, UcxVersion version) {
+      Map<String, String> options,
+      Map<String, String> deviceDefaults,
+      boolean remoteMemory,
+      UcxVersion version) {
     try (Arena arena = Arena.ofConfined();
         UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
       MemorySegment parameters = ucp_params.allocate(arena);
@@ -52,7 +56,10 @@ public final class UcpContext {
           Ucp.UCP_FEATURE_TAG()
               | Ucp.UCP_FEATURE_AM()
               | Ucp.UCP_FEATURE_STREAM()
-              | Ucp.UCP_FEATURE_WAKEUP());
+              | Ucp.UCP_FEATURE_WAKEUP()
+              | (remoteMemory
+                  ? Ucp.UCP_FEATURE_RMA() | Ucp.UCP_FEATURE_AMO32() | Ucp.UCP_FEATURE_AMO64()
+                  : 0));
       ucp_params.mt_workers_shared(parameters, 1);
       MemorySegment out = arena.allocate(ADDRESS);
       int status = Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out);

@@ -3847,6 +3847,68 @@ public class Ucp extends Ucp$shared {
         }
     }
 
+    private static class ucp_rkey_ptr {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_LONG,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_rkey_ptr");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_rkey_ptr(ucp_rkey_h rkey, uint64_t raddr, void **addr_p)
+     * }
+     */
+    public static FunctionDescriptor ucp_rkey_ptr$descriptor() {
+        return ucp_rkey_ptr.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_rkey_ptr(ucp_rkey_h rkey, uint64_t raddr, void **addr_p)
+     * }
+     */
+    public static MethodHandle ucp_rkey_ptr$handle() {
+        return ucp_rkey_ptr.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_rkey_ptr(ucp_rkey_h rkey, uint64_t raddr, void **addr_p)
+     * }
+     */
+    public static MemorySegment ucp_rkey_ptr$address() {
+        return ucp_rkey_ptr.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucp_rkey_ptr(ucp_rkey_h rkey, uint64_t raddr, void **addr_p)
+     * }
+     */
+    public static byte ucp_rkey_ptr(MemorySegment rkey, long raddr, MemorySegment addr_p) {
+        var mh$ = ucp_rkey_ptr.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucp_rkey_ptr", rkey, raddr, addr_p);
+            }
+            return (byte)mh$.invokeExact(rkey, raddr, addr_p);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ucp_rkey_destroy {
         public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
             Ucp.C_POINTER

@@ -1,0 +1,86 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.RegionMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that the peers of one worker read and write with no code of ours running here. All methods
+ * are for any thread. It is closed with its worker at the latest.
+ */
+public final class Region implements AutoCloseable {
+  private final WorkerCore core;
+  private final RegionMemory memory;
+  private final Ending ending;
+  private volatile boolean keyTaken;
+
+  Region(WorkerCore core, RegionMemory memory) {
+    this.core = core;
+    this.memory = memory;
+    this.ending = new Ending(core);
+    try {
+      core.runLocked(
+          () -> {
+            core.requireOpen();
+            core.engine.exports.add(memory, ending::settle);
+          });
+    } catch (IllegalStateException e) {
+      memory.release();
+      throw e;
+    }
+  }
+
+  /**
+   * The memory. Peers write to it as other threads would: read it after a message of theirs that
+   * followed a flush, or with a volatile {@code VarHandle}. An allocated or mapped region's segment
+   * travels without a copy, and is closed with the region.
+   */
+  public MemorySegment segment() {
+    return memory.segment();
+  }
+
+  /** The key for peers. It is read-only if the memory is. */
+  public RemoteKey key() {
+    keyTaken = true;
+    return new RemoteKey(memory.key());
+  }
+
+  /**
+   * Ends Java's access to an allocated or mapped region now, and starts to take it from the peers.
+   *
+   * <p>On the managed wire the future ends once each has finished what it had started, and let go.
+   * It fails with a {@link CloseTimeoutException} if one takes longer than the close timeout, and
+   * with a {@link PeerFailedException} if one was cut off and may still be running on this host.
+   * Either way the memory stays mapped for as long as that peer may reach it.
+   *
+   * <p>On the plain wire nobody can be asked, so once the key was taken the memory stays mapped
+   * until the worker closes; but see {@link #closeUnchecked()}.
+   */
+  public CompletableFuture<@Nullable Void> closeAsync() {
+    memory.endAccess();
+    core.runLocked(() -> core.engine.exports.close(memory, keyTaken));
+    return ending.future();
+  }
+
+  /** As {@link #closeAsync()}, and waits. It does not throw if a peer fails to let go. */
+  @Override
+  public void close() {
+    Ending.awaitQuietly(closeAsync());
+  }
+
+  /**
+   * On the plain wire, unmaps the memory without waiting for the worker to close. The caller
+   * promises that no peer uses the key any more; one that does can corrupt or crash this JVM. On
+   * the managed wire it is the same as {@link #close()}.
+   */
+  public void closeUnchecked() {
+    keyTaken = false;
+    close();
+  }
+
+  @Override
+  public String toString() {
+    return "Region[" + memory.key() + "]";
+  }
+}

@@ -1,0 +1,216 @@
+package dev.ucxjava.internal.engine;
+
+import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.log.Log;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The owner's side of remote memory. Without RDMA nothing checks a peer's access: UCX writes to the
+ * address that it is told. So on the managed wire a peer leases a region before it uses it, and the
+ * memory stays mapped until every lease is known to be over.
+ */
+public final class Exports {
+  /** Memory that a peer which was cut off may still write to. It must stay mapped and reachable. */
+  private static final Queue<RegionMemory> STRANDED = new ConcurrentLinkedQueue<>();
+
+  /** A peer's number for one of its attachments. */
+  private record Lease(Connection holder, long number) {}
+
+  private static final class Export {
+    final RegionMemory memory;
+    final Consumer<@Nullable UcxException> onClosed;
+    final Set<Lease> leases = new HashSet<>();
+    boolean closing;
+    long deadline = Engine.NEVER;
+
+    /** Until when the last writes of a peer that is gone may still come in. */
+    long quietAt;
+
+    @Nullable Connection strandedBy;
+
+    Export(RegionMemory memory, Consumer<@Nullable UcxException> onClosed) {
+      this.memory = memory;
+      this.onClosed = onClosed;
+    }
+  }
+
+  private final Engine engine;
+  private final Map<Long, Export> regions = new HashMap<>();
+  private final Map<Lease, Export> leases = new HashMap<>();
+  private final List<Export> closing = new ArrayList<>();
+
+  Exports(Engine engine) {
+    this.engine = engine;
+  }
+
+  /**
+   * Takes over the memory's first reference. {@code onClosed} may only record, and only its first
+   * call counts.
+   */
+  public void add(RegionMemory memory, Consumer<@Nullable UcxException> onClosed) {
+    regions.put(memory.key().region(), new Export(memory, onClosed));
+  }
+
+  /**
+   * Starts to close a region.
+   *
+   * @param unseenUsers whether peers on the plain wire may have its key
+   */
+  public void close(RegionMemory memory, boolean unseenUsers) {
+    Export export = regions.get(memory.key().region());
+    if (export == null) {
+      return;
+    }
+    if (!engine.managed) {
+      export.quietAt = unseenUsers ? Engine.NEVER : 0;
+    }
+    if (!export.closing) {
+      export.closing = true;
+      export.deadline = engine.after(engine.settings.closeTimeout());
+      closing.add(export);
+      for (Lease lease : export.leases) {
+        engine.protocol.say(lease.holder(), Kind.REVOKE, lease.number());
+      }
+    }
+    advance(export);
+  }
+
+  void attachArrived(Connection holder, long number, long region) {
+    Export export = regions.get(region);
+    Lease lease = new Lease(holder, number);
+    if (export == null || export.closing || leases.putIfAbsent(lease, export) != null) {
+      engine.protocol.say(holder, Kind.REVOKE, number);
+    } else {
+      export.leases.add(lease);
+      // Looked up now, as its end will ask which they were.
+      holder.transports();
+      engine.protocol.say(holder, Kind.GRANT, number);
+    }
+  }
+
+  /** Carries out a holder's atomic, and returns false if it has no right to it. */
+  boolean atomicArrived(Connection holder, long number, Inbound message) {
+    Export export = leases.get(new Lease(holder, number));
+    AtomicRequest request =
+        export == null ? null : AtomicRequest.decode(message, export.memory.key());
+    if (export == null || request == null) {
+      return false;
+    }
+    long old = request.applyAt(export.memory.key().address());
+    if (holder.lostWith == 0) {
+      engine.sender.control(holder, Kind.RESULT, number, MemorySegment.ofArray(new long[] {old}));
+    }
+    return true;
+  }
+
+  void releaseArrived(Connection holder, long number) {
+    Lease lease = new Lease(holder, number);
+    Export export = leases.remove(lease);
+    if (export != null) {
+      export.leases.remove(lease);
+      advance(export);
+    }
+  }
+
+  /** Settles the leases that a connection's end has left open; an orderly close leaves none. */
+  void ended(Connection holder) {
+    for (Lease lease : List.copyOf(leases.keySet())) {
+      if (lease.holder().equals(holder)) {
+        Export export = leases.get(lease);
+        if (export != null) {
+          outlive(export, holder);
+        }
+        releaseArrived(holder, lease.number());
+      }
+    }
+  }
+
+  void tick() {
+    for (int i = closing.size() - 1; i >= 0; i--) {
+      advance(closing.get(i));
+    }
+  }
+
+  /** Lets go of every region, once the UCP worker, through which peers came in, is gone. */
+  void workerDestroyed() {
+    List.copyOf(regions.values()).forEach(this::retire);
+  }
+
+  /**
+   * Cutting a connection that was made through a listener closes its sockets, but a peer on this
+   * host needs none to write to us, so it must be known to be gone. Other connections' sockets stay
+   * open for as long as the worker does.
+   */
+  private void outlive(Export export, Connection holder) {
+    boolean sameHost =
+        holder.transports.stream().anyMatch(transport -> transport.device().equals("memory"));
+    if (sameHost && holder.lostWith == 0) {
+      export.strandedBy = holder;
+    } else {
+      long quietAt = holder.remoteAddress == null ? Engine.NEVER : engine.after(Connections.GRACE);
+      export.quietAt = Math.max(export.quietAt, quietAt);
+    }
+  }
+
+  private void advance(Export export) {
+    if (!export.closing) {
+      return;
+    }
+    if (!export.leases.isEmpty()) {
+      if (engine.now >= export.deadline) {
+        export.deadline = Engine.NEVER;
+        export.onClosed.accept(overdue(export));
+      }
+    } else if (export.strandedBy != null || engine.now >= export.quietAt) {
+      retire(export);
+    } else if (export.quietAt == Engine.NEVER) {
+      closing.remove(export);
+      export.onClosed.accept(null);
+    }
+  }
+
+  private void retire(Export export) {
+    RegionMemory memory = export.memory;
+    regions.remove(memory.key().region());
+    closing.remove(export);
+    if (export.strandedBy == null) {
+      memory.release(engine.host);
+      export.onClosed.accept(null);
+      return;
+    }
+    String message =
+        "the region of "
+            + memory.key()
+            + " stays mapped until the process ends, as "
+            + export.strandedBy
+            + " was cut off while it had access and may still be running on this host";
+    STRANDED.add(memory);
+    engine.host.execute(memory::endAccess);
+    Log.warn("Lost memory: " + message);
+    export.onClosed.accept(new PeerFailedException(message, UcxStatus.BUSY));
+  }
+
+  private UcxException overdue(Export export) {
+    return new CloseTimeoutException(
+        export.leases.iterator().next().holder()
+            + " did not let go of the region of "
+            + export.memory.key()
+            + " within "
+            + Failures.format(engine.settings.closeTimeout())
+            + " (closeTimeout); it stays mapped until that peer does");
+  }
+}
