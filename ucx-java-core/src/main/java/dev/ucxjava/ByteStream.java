@@ -85,7 +85,6 @@ public final class ByteStream {
    * peer's close fails the future with a {@link PeerFailedException}, as its death does.
    *
    * @throws IllegalArgumentException if the segment is read-only or of a confined arena
-   * @throws UnsupportedOperationException for device memory on the plain wire
    */
   public CompletableFuture<Long> receive(MemorySegment into) {
     return read(into, false, size -> size);
@@ -138,10 +137,6 @@ public final class ByteStream {
       MemorySegment into, boolean all, LongFunction<T> result) {
     connection.requireNotReleased();
     MemoryOwner memory = core.payloads.forReceiving(into, 0, into.byteSize());
-    if (memory != null && memory.kind().isDevice() && !core.limits.isManaged()) {
-      memory.release();
-      core.limits.requireManaged("receiving a stream into device memory");
-    }
     ReadFuture<T> future = new ReadFuture<>(core, result);
     boolean over;
     core.driver.lock();

@@ -62,7 +62,7 @@ final class Devices {
     }
   }
 
-  /** Copies from host to device, and returns a status. */
+  /** Copies between host and device, and returns a status. */
   int copy(long source, long target, long size) {
     boolean copied = ACCELERATOR != null && ACCELERATOR.copy(source, target, size);
     return (copied ? UcxStatus.OK : UcxStatus.INVALID_ADDRESS).code();

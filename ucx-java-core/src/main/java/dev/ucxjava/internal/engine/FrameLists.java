@@ -97,6 +97,6 @@ public final class FrameLists {
     if (owner != null) {
       owner.release();
     }
-    return new Frame(frame.byteSize(), owner != null && owner.kind().isDevice());
+    return new Frame(frame.byteSize(), owner != null && owner.kind().isOnDevice());
   }
 }

@@ -53,14 +53,11 @@ final class StreamReader implements UcpStreams.Sink {
   @Override
   public void arrived(MemorySegment memory, long offset, long size) {
     engine.countArrival(connection, size);
-    long taken = 0;
-    StreamRead read = reads.first();
     if (broken != null) {
       return;
     }
-    if (read != null && buffer.isEmpty()) {
-      taken = copyTo(read, memory, offset, Math.min(size, read.room()));
-    }
+    StreamRead read = reads.first();
+    long taken = read != null && buffer.isEmpty() ? read.put(memory, offset, size) : 0;
     if (taken < size) {
       try {
         buffer.append(memory, offset + taken, size - taken);
@@ -100,16 +97,10 @@ final class StreamReader implements UcpStreams.Sink {
 
   /** Returns to the stream what a read that will not succeed has taken from it. */
   void takeBack(StreamRead read) {
-    long size = read.filled;
-    read.filled = 0;
-    if (size == 0) {
-      return;
-    }
     try {
-      if (read.onDevice) {
-        throw new IllegalStateException("bytes cannot be taken back from device memory");
+      if (read.filled > 0) {
+        buffer.addFirst(read.copyOfFilled(), read.filled);
       }
-      buffer.addFirst(engine.payloads.copyOf(read.target, 0, size), size);
     } catch (IllegalStateException | OutOfMemoryError e) {
       buffer.clear();
       lose(e);
@@ -130,12 +121,15 @@ final class StreamReader implements UcpStreams.Sink {
       succeed(read);
     } else if (!read.target.scope().isAlive()) {
       fail(read, "the segment's arena was closed", UcxStatus.INVALID_ADDRESS);
+    } else if (read.unusable != null) {
+      fail(read, read.unusable, UcxStatus.INVALID_ADDRESS);
     } else if (!read.all && read.filled > 0 && !hasMoreFor(read)) {
       succeed(read);
     } else if (read.unwanted) {
       fail(read, "it was cancelled", UcxStatus.CANCELED);
     } else if (!buffer.isEmpty()) {
-      drainBuffer(read);
+      MemorySegment front = buffer.front();
+      buffer.skip(read.put(front, 0, front.byteSize()));
     } else if (broken != null) {
       fail(read, broken);
     } else if (atEnd && read.all) {
@@ -167,39 +161,13 @@ final class StreamReader implements UcpStreams.Sink {
   /** Whether more bytes can be had for the read without waiting for the sender to send them. */
   private boolean hasMoreFor(StreamRead read) {
     if (!buffer.isEmpty()) {
-      return !read.onDevice;
+      return true;
     }
     Inbound next =
         engine.managed && broken == null
             ? engine.receiver.peek(connection, WireFormat.STREAM_TAG, Receive.EXACT)
             : null;
     return next != null && next.size > 0 && next.size <= read.room();
-  }
-
-  private void drainBuffer(StreamRead read) {
-    if (read.onDevice) {
-      fail(
-          read,
-          "device memory takes only whole sends, and the stream stands inside one or before a"
-              + " larger one; receive that into host memory",
-          UcxStatus.UNSUPPORTED);
-      return;
-    }
-    try {
-      read.filled += buffer.moveTo(read.target, read.filled, read.room());
-    } catch (IllegalStateException expected) {
-      // The arena was closed just now, which the next step reports.
-    }
-  }
-
-  private static long copyTo(StreamRead read, MemorySegment memory, long offset, long size) {
-    try {
-      MemorySegment.copy(memory, offset, read.target, read.filled, size);
-    } catch (IllegalStateException expected) {
-      return 0;
-    }
-    read.filled += size;
-    return size;
   }
 
   private void claimed(Operation ended) {

@@ -16,6 +16,6 @@ public interface Accelerator {
   /** Gives the calling thread a device context if it has none. Runs under a worker's lock. */
   void attachThread();
 
-  /** Copies from host to device, and returns whether it could. Runs under a worker's lock. */
+  /** Copies between host and device, and returns whether it could. Runs under a worker's lock. */
   boolean copy(long source, long target, long size);
 }

@@ -53,16 +53,19 @@ public final class ByteQueue {
     last.end += size;
   }
 
-  /** Moves some of the oldest bytes to the target, and returns how many; none if it throws. */
-  public long moveTo(MemorySegment target, long offset, long most) {
+  /** Some of the oldest bytes, which stay queued. */
+  public MemorySegment front() {
     Chunk first = chunks.getFirst();
-    long size = Math.min(most, first.end - first.start);
-    MemorySegment.copy(first.memory, first.start, target, offset, size);
+    return first.memory.asSlice(first.start, first.end - first.start);
+  }
+
+  /** Removes that many bytes of the {@link #front()}. */
+  public void skip(long size) {
+    Chunk first = chunks.getFirst();
     first.start += size;
     if (first.start == first.end) {
       chunks.removeFirst().block.release();
     }
-    return size;
   }
 
   public void clear() {

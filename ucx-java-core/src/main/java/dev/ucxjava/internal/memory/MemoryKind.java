@@ -25,9 +25,4 @@ public enum MemoryKind {
   public BufferType bufferType() {
     return bufferType;
   }
-
-  /** Whether it is known to be a GPU's. */
-  public boolean isDevice() {
-    return this == CUDA || this == CUDA_MANAGED;
-  }
 }

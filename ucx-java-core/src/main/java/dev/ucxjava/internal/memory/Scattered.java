@@ -117,7 +117,7 @@ public final class Scattered extends MemoryOwner {
     }
     MemoryOwner owner =
         sending ? payloads.pin(segment, 0, length) : payloads.forReceiving(segment, 0, length);
-    if (owner != null && owner.kind().isDevice()) {
+    if (owner != null && owner.kind().isOnDevice()) {
       owner.release();
       throw new IllegalArgumentException(
           "scatter and gather are for host memory; send device memory alone, or as frames");
