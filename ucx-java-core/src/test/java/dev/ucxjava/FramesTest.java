@@ -108,6 +108,22 @@ class FramesTest {
     }
   }
 
+  @Test
+  void listsAndStreamsPassWhileAnUntakenMessageFillsMostOfTheWindow() {
+    int[] sizes = IntStream.range(0, 100).map(_ -> 5000).toArray();
+    try (Pair pair = new Pair(worker -> worker.receiveWindow(1 << 20))) {
+      pair.client.send(9, Bytes.pattern(1_000_000, 0));
+      pair.client.frames().send(1, list(1, sizes));
+      until("the window is full", () -> pair.serverWorker.stats().heldMessages() == 5);
+      check(await(pair.server.frames().receive(1)), 1, sizes);
+
+      pair.client.stream().send(list(2, sizes));
+      await(pair.server.stream().receiveAll(Bytes.pattern(100 * 5000, 0)));
+      await(pair.server.receive(9)).close();
+      pair.awaitIdle();
+    }
+  }
+
   @ParameterizedTest
   @EnumSource
   void aListThatIsNotWantedLeavesNothingBehind(Wire wire) {

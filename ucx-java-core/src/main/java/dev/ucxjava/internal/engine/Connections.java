@@ -173,6 +173,7 @@ public final class Connections {
       if (engine.now >= connection.deadline) {
         end(connection, overdue(connection));
       } else if (engine.managed && connection.state != State.CONNECTING) {
+        engine.protocol.unblock(connection);
         Liveness liveness = connection.liveness;
         if (liveness.silence(elapsed, connection.messagesArrived, streaming)
             >= peerTimeout.toNanos()) {

@@ -107,6 +107,9 @@ public final class Mailbox {
       sender.heldMessages--;
       sender.flow.held -= FlowControl.cost(bytes);
       engine.protocol.taken(sender, bytes);
+      if (message.order == nextOrder - 1) {
+        engine.protocol.unblock(sender);
+      }
       engine.connections.retireIfSpent(sender);
     }
   }

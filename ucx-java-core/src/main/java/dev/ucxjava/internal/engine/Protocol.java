@@ -20,10 +20,12 @@ public final class Protocol {
   private static final long MOST_CREDIT = 1L << 60;
 
   private final Engine engine;
+  private final long window;
   private final long creditBatch;
 
   Protocol(Engine engine, long receiveWindow) {
     this.engine = engine;
+    this.window = receiveWindow;
     this.creditBatch = Math.max(1, receiveWindow / 4);
   }
 
@@ -61,10 +63,28 @@ public final class Protocol {
   void taken(Connection sender, long headerAndBodySize) {
     FlowControl flow = sender.flow;
     flow.owed += FlowControl.cost(headerAndBodySize);
-    if (flow.owed >= creditBatch && engine.managed) {
-      say(sender, Kind.CREDIT, flow.owed);
-      flow.owed = 0;
+    if (flow.owed >= creditBatch) {
+      repay(sender);
     }
+  }
+
+  /**
+   * Returns less than a batch if the sender has no credit left. Untaken messages may fill so much
+   * of the window that a batch never comes together. Called at each tick, and when a message is
+   * taken as it arrives: a receiver that works off a backlog soon has a batch anyway.
+   */
+  void unblock(Connection sender) {
+    FlowControl flow = sender.flow;
+    if (flow.held + flow.owed >= window && flow.owed > 0) {
+      repay(sender);
+    }
+  }
+
+  private void repay(Connection sender) {
+    if (engine.managed) {
+      say(sender, Kind.CREDIT, sender.flow.owed);
+    }
+    sender.flow.owed = 0;
   }
 
   void arrived(Inbound message) {

@@ -163,6 +163,7 @@ public final class Receiver {
       }
       if (sender != null) {
         engine.protocol.taken(sender, size);
+        engine.protocol.unblock(sender);
       }
       return;
     }
