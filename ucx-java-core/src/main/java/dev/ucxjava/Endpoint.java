@@ -185,6 +185,11 @@ public final class Endpoint implements AutoCloseable {
     return core.locked(connection::deviceRoute);
   }
 
+  /** The worker that it belongs to. */
+  public Worker worker() {
+    return core.worker;
+  }
+
   /** This side's socket address, if the connection was made through a listener. */
   public Optional<InetSocketAddress> localAddress() {
     return Optional.ofNullable(core.<@Nullable InetSocketAddress>locked(connection::localAddress));

@@ -1,5 +1,7 @@
 package dev.ucxjava;
 
+import java.util.List;
+import java.util.ArrayList;
 import dev.ucxjava.internal.engine.Limits;
 import dev.ucxjava.internal.engine.Receive;
 import dev.ucxjava.internal.engine.RegionMemory;
@@ -32,9 +34,9 @@ import org.jspecify.annotations.Nullable;
  * its {@code orTimeout}, withdraws the receive unless a message has matched it.
  */
 public final class Worker implements AutoCloseable {
-  private final WorkerCore core;
+  final WorkerCore core;
 
-  private Worker(WorkerCore core) {
+  Worker(WorkerCore core) {
     this.core = core;
   }
 
@@ -66,6 +68,33 @@ public final class Worker implements AutoCloseable {
    */
   public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
     return core.connect(address);
+  }
+
+  /** This worker's address. Whoever has it can connect from now on, with no listener or filter. */
+  public WorkerAddress address() {
+    return core.address();
+  }
+
+  /**
+   * Passes the endpoint of each peer that connects to {@link #address()} to the callback, as a
+   * listener would. Set it before giving the address away; a later call replaces it.
+   *
+   * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
+   */
+  public void onConnect(Consumer<Endpoint> onAccept) {
+    core.limits.requireManaged("onConnect");
+    core.onDialled = Objects.requireNonNull(onAccept, "onAccept");
+  }
+
+  /**
+   * As {@link #connect(InetSocketAddress)}, by a worker's address. On the managed wire two workers
+   * have one such connection at a time, whichever asks first: if it exists, this gives its endpoint.
+   *
+   * <p>Over shared memory UCX is slow to notice that such a peer has died and never sees it abort,
+   * so that may take the peer timeout.
+   */
+  public CompletableFuture<Endpoint> connect(WorkerAddress address) {
+    return core.connect(address.address);
   }
 
   /**
@@ -343,7 +372,24 @@ public final class Worker implements AutoCloseable {
       Threading threading = new Threading(spinNanos, threadFactory, onStart, completionExecutor);
       WorkerCore core = context.enrol(() -> new WorkerCore(context, settings, threading));
       core.start();
-      return new Worker(core);
+      return core.worker;
+    }
+
+    /** Makes that many workers with these settings, to share connections among them. */
+    public WorkerGroup buildGroup(int size) {
+      if (size < 1) {
+        throw new IllegalArgumentException("a group cannot have " + size + " workers");
+      }
+      List<Worker> workers = new ArrayList<>();
+      try {
+        while (workers.size() < size) {
+          workers.add(build());
+        }
+      } catch (RuntimeException | Error e) {
+        workers.forEach(Worker::close);
+        throw e;
+      }
+      return new WorkerGroup(workers);
     }
 
     /** Makes a poller for the calling thread. The settings about threads do not apply to it. */

@@ -1,5 +1,8 @@
 package dev.ucxjava;
 
+import java.util.function.Function;
+import dev.ucxjava.internal.engine.Knock;
+import dev.ucxjava.internal.engine.PeerAddress;
 import dev.ucxjava.internal.engine.Acceptor;
 import dev.ucxjava.internal.engine.Connection;
 import dev.ucxjava.internal.engine.Engine;
@@ -31,6 +34,7 @@ final class WorkerCore implements Host, Context.Member {
   private record Accepted(Consumer<Endpoint> onAccept) {}
 
   final Context context;
+  final Worker worker = new Worker(this);
   final Engine engine;
   final Driver driver;
   final Limits limits;
@@ -40,6 +44,9 @@ final class WorkerCore implements Host, Context.Member {
 
   private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
   private volatile boolean closing;
+
+  /** Takes the endpoints of peers that connect to this worker's address. */
+  volatile Consumer<Endpoint> onDialled = _ -> {};
 
   WorkerCore(Context context, Settings settings, Threading threading) {
     this.context = context;
@@ -123,18 +130,87 @@ final class WorkerCore implements Host, Context.Member {
     return new Listener(acceptor.localAddress(), () -> runLocked(acceptor::close));
   }
 
-  CompletableFuture<Endpoint> connect(InetSocketAddress address) {
-    EventPromise<Endpoint> promise = new EventPromise<>(driver);
-    runLocked(
+  /** Listens, and has the progress thread pass each client on for some worker to accept. */
+  Listener listenForOthers(InetSocketAddress address, Consumer<Knock> taker) {
+    Acceptor acceptor =
+        locked(
+            () -> {
+              requireOpen();
+              Acceptor passing = engine.listen(address, null, this);
+              passing.passOnTo(knock -> driver.defer(() -> taker.accept(knock)));
+              return passing;
+            });
+    return new Listener(acceptor.localAddress(), () -> runLocked(acceptor::close));
+  }
+
+  void accept(Knock knock, Consumer<Endpoint> onAccept) {
+    try {
+      runLocked(
+          () -> {
+            if (closing) {
+              knock.reject();
+            } else {
+              knock.accept(engine, new Accepted(onAccept));
+            }
+          });
+    } catch (ConnectFailedException e) {
+      Log.info("A client was lost: " + e.getMessage());
+    }
+  }
+
+  /** How many connections it has; a closed worker has no room at all. */
+  int load() {
+    return closing ? Integer.MAX_VALUE : locked(engine.connections::size);
+  }
+
+  WorkerAddress address() {
+    Accepted origin = new Accepted(endpoint -> onDialled.accept(endpoint));
+    return locked(
         () -> {
           requireOpen();
-          try {
-            Connection connection = engine.connections.connect(address, new Dialled(promise));
-            promise.onWithdrawn(() -> engine.closer.abort(connection));
-          } catch (ConnectFailedException e) {
-            promise.reject(e);
-          }
+          return new WorkerAddress(engine.addresses.publish(origin));
         });
+  }
+
+  CompletableFuture<Endpoint> connect(PeerAddress address) {
+    // One turn of the lock, or the peer's own dial could come between the look and ours.
+    Supplier<CompletableFuture<Endpoint>> outcome =
+        locked(
+            () -> {
+              requireOpen();
+              Connection known = engine.addresses.connectionTo(address);
+              Object origin = known == null ? null : known.attachment();
+              if (origin instanceof Dialled dialled) {
+                return dialled.promise()::copy;
+              }
+              if (known != null && origin instanceof Endpoint endpoint) {
+                return known.takesSends()
+                    ? () -> CompletableFuture.completedFuture(endpoint)
+                    : () -> endpoint.closed().exceptionally(_ -> null).thenCompose(_ -> connect(address));
+              }
+              EventPromise<Endpoint> promise = dial(fresh -> engine.addresses.connect(address, fresh));
+              return () -> promise;
+            });
+    return outcome.get();
+  }
+
+  CompletableFuture<Endpoint> connect(InetSocketAddress address) {
+    return locked(
+        () -> {
+          requireOpen();
+          return dial(origin -> engine.connections.connect(address, origin));
+        });
+  }
+
+  /** Called under the lock. */
+  private EventPromise<Endpoint> dial(Function<Dialled, Connection> starter) {
+    EventPromise<Endpoint> promise = new EventPromise<>(driver);
+    try {
+      Connection connection = starter.apply(new Dialled(promise));
+      promise.onWithdrawn(() -> engine.closer.abort(connection));
+    } catch (ConnectFailedException e) {
+      promise.reject(e);
+    }
     return promise;
   }
 

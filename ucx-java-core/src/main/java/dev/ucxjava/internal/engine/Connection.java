@@ -56,6 +56,9 @@ public final class Connection {
   /** How many messages the peer has sent in all, once it has said so. */
   long peerTotal = -1;
 
+  /** The number in the address that it was made from, or 0. */
+  long peerWorker;
+
   /** The number by which we name ourselves to the peer. */
   int idAtPeer;
 
@@ -176,6 +179,9 @@ public final class Connection {
 
   @Override
   public String toString() {
+    if (peerWorker != 0) {
+      return "worker " + Long.toHexString(peerWorker);
+    }
     return remoteAddress == null ? "peer " + id : SocketAddresses.format(remoteAddress);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.engine;
 
+import java.util.function.Supplier;
 import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.UcxException;
@@ -78,9 +79,7 @@ public final class Connections {
     if (engine.managed) {
       engine.protocol.sayHello(connection);
     } else {
-      // A flush ends once UCX has wired the connection up.
-      NativeCall.start(engine, "connect", connection, null, endpoint::flush)
-          .attach(flush -> openIf(flush.failure() == null, connection), 0);
+      openWhenWiredUp(connection);
     }
     return connection;
   }
@@ -103,6 +102,18 @@ public final class Connections {
     UcpEndpoint endpoint =
         UcpEndpoint.accept(engine.worker, request, engine.settings.peerFailureDetection());
     return add(id, endpoint, address);
+  }
+
+  /** Adds a connection that no listener has a part in. */
+  Connection adopt(Supplier<UcpEndpoint> maker) {
+    int id = freeId();
+    return add(id, maker.get(), null);
+  }
+
+  /** Opens a connection of the plain wire. A flush ends once UCX has wired it up. */
+  void openWhenWiredUp(Connection connection) {
+    NativeCall.start(engine, "connect", connection, null, connection.endpoint::flush)
+        .attach(flush -> openIf(flush.failure() == null, connection), 0);
   }
 
   @Nullable Connection withId(int id) {
@@ -211,6 +222,7 @@ public final class Connections {
     engine.streams.ended(connection);
     engine.attachments.ended(connection);
     engine.exports.ended(connection);
+    engine.addresses.ended(connection);
     for (Operation operation : connection.operations.toList()) {
       if (operation.stage() == Operation.Stage.WAITING) {
         operation.finish(connection.cutShort(operation.describe()));

@@ -41,6 +41,7 @@ public final class Engine {
   public final Connections connections = new Connections(this);
   public final Closer closer = new Closer(this);
   public final FrameLists frames = new FrameLists(this);
+  public final AddressBook addresses = new AddressBook(this);
   public final Exports exports = new Exports(this);
   public final Attachments attachments = new Attachments(this);
   public final Receiver receiver;
@@ -195,6 +196,7 @@ public final class Engine {
   /** Stops listening, and starts to close every connection in order. */
   public void beginClose() {
     List.copyOf(acceptors.values()).forEach(Acceptor::close);
+    addresses.stopAccepting();
     connections.all().forEach(closer::close);
   }
 

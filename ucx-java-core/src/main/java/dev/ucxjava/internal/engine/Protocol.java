@@ -42,6 +42,10 @@ public final class Protocol {
   }
 
   void sayHello(Connection to) {
+    engine.sender.control(to, Kind.HELLO, WireFormat.VERSION, helloTo(to));
+  }
+
+  MemorySegment helloTo(Connection to) {
     Settings settings = engine.settings;
     Hello hello =
         new Hello(
@@ -50,7 +54,7 @@ public final class Protocol {
             settings.maxMessageSize(),
             settings.peerTimeout().toMillis(),
             engine.version);
-    engine.sender.control(to, Kind.HELLO, WireFormat.VERSION, hello.encode());
+    return hello.encode();
   }
 
   void say(Connection to, Kind kind, long argument) {
@@ -94,10 +98,7 @@ public final class Protocol {
     }
     long first = message.headerSize < Long.BYTES ? -1 : message.words[0];
     Kind kind = WireFormat.kindOf(first);
-    Connection sender =
-        kind == Kind.HELLO
-            ? engine.connections.withHandle(message.replyEndpoint)
-            : engine.connections.withId(WireFormat.senderOf(first));
+    Connection sender = senderOf(message, kind, first);
     if (sender == null || sender.hasEnded()) {
       engine.mailbox.drop(message);
       return;
@@ -105,7 +106,7 @@ public final class Protocol {
     String violation;
     if (kind == null || message.headerSize < kind.prefixSize()) {
       violation = "it sent a message of an unknown kind, or with too short a header";
-    } else if ((kind == Kind.HELLO) != (sender.state == State.CONNECTING)) {
+    } else if ((kind == Kind.HELLO || kind == Kind.DIAL) != (sender.state == State.CONNECTING)) {
       violation = "its hello is missing or came twice";
     } else {
       message.kind = kind;
@@ -124,6 +125,16 @@ public final class Protocol {
     }
   }
 
+  private @Nullable Connection senderOf(Inbound message, @Nullable Kind kind, long first) {
+    if (kind == Kind.DIAL) {
+      message.prefixSize = kind.prefixSize();
+      return engine.addresses.dialled(message);
+    }
+    return kind == Kind.HELLO
+        ? engine.connections.withHandle(message.replyEndpoint)
+        : engine.connections.withId(WireFormat.senderOf(first));
+  }
+
   private void accept(Inbound message, @Nullable Connection sender) {
     engine.countArrival(sender, message.size);
     engine.mailbox.hold(message, sender);
@@ -139,7 +150,7 @@ public final class Protocol {
   private @Nullable String obey(Connection sender, Inbound message) {
     long argument = message.words[1];
     switch (message.kind) {
-      case HELLO -> {
+      case HELLO, DIAL -> {
         return greet(sender, message);
       }
       case CREDIT -> {

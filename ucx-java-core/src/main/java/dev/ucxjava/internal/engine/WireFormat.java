@@ -45,7 +45,8 @@ final class WireFormat {
     REVOKE,
     RELEASE,
     ATOMIC,
-    RESULT;
+    RESULT,
+    DIAL;
 
     private static final Kind[] ALL = values();
 

@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.ucx;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.ucxjava.Delivery;
@@ -59,6 +60,16 @@ public final class UcpEndpoint {
           Ucp.UCP_EP_PARAMS_FLAGS_CLIENT_SERVER()
               | (sendClientId ? Ucp.UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID() : 0));
       SocketAddresses.write(address, ucp_ep_params.sockaddr(parameters), arena);
+      return create(worker, parameters, detectFailure, arena);
+    }
+  }
+
+  /** Makes an endpoint to the worker with that address, which UCX trusts blindly. */
+  public static UcpEndpoint toWorker(UcpWorker worker, byte[] address, boolean detectFailure) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment parameters = ucp_ep_params.allocate(arena);
+      ucp_ep_params.field_mask(parameters, Ucp.UCP_EP_PARAM_FIELD_REMOTE_ADDRESS());
+      ucp_ep_params.address(parameters, arena.allocateFrom(JAVA_BYTE, address));
       return create(worker, parameters, detectFailure, arena);
     }
   }

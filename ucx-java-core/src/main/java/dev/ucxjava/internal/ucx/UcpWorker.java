@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.ucx;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
@@ -232,6 +233,19 @@ public final class UcpWorker {
       ucp_worker_attr.field_mask(attributes, Ucp.UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER());
       Status.check("querying the worker", Ucp.ucp_worker_query(handle, attributes));
       return ucp_worker_attr.max_am_header(attributes);
+    }
+  }
+
+  /** The bytes by which other workers can make an endpoint to this one. */
+  public byte[] address() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment attributes = ucp_worker_attr.allocate(arena);
+      ucp_worker_attr.field_mask(attributes, Ucp.UCP_WORKER_ATTR_FIELD_ADDRESS());
+      Status.check("getting the worker's address", Ucp.ucp_worker_query(handle, attributes));
+      MemorySegment packed = ucp_worker_attr.address(attributes);
+      byte[] bytes = packed.reinterpret(ucp_worker_attr.address_length(attributes)).toArray(JAVA_BYTE);
+      Ucp.ucp_worker_release_address(handle, packed);
+      return bytes;
     }
   }
 

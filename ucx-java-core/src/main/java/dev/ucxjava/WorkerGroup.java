@@ -1,0 +1,65 @@
+package dev.ucxjava;
+
+import dev.ucxjava.internal.engine.Knock;
+import java.net.InetSocketAddress;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Workers that share connections out among themselves, and so among cores: each new connection goes
+ * to the one that has the fewest, and stays there. All methods are for any thread.
+ */
+public final class WorkerGroup implements AutoCloseable {
+  private final List<Worker> workers;
+
+  /** Held from choosing a worker until it counts the connection. Taken before any worker's lock. */
+  private final Object choosing = new Object();
+
+  WorkerGroup(List<Worker> workers) {
+    this.workers = List.copyOf(workers);
+  }
+
+  /** The workers, on each of which handlers and regions are to be set up. */
+  public List<Worker> workers() {
+    return workers;
+  }
+
+  /**
+   * As {@link Worker#listen(InetSocketAddress, Consumer)}, on one port for the whole group. {@code
+   * onAccept} runs on the chosen worker's progress thread, so several may run at once.
+   */
+  public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
+    Objects.requireNonNull(onAccept, "onAccept");
+    return workers.getFirst().core.listenForOthers(address, knock -> accept(knock, onAccept));
+  }
+
+  /** As {@link Worker#connect(InetSocketAddress)}. */
+  public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
+    synchronized (choosing) {
+      return leastBusy().connect(address);
+    }
+  }
+
+  /** As {@link Worker#close()}, for all workers side by side. */
+  @Override
+  public void close() {
+    workers.forEach(worker -> worker.core.beginClose());
+    workers.forEach(worker -> worker.core.finishClose());
+  }
+
+  private void accept(Knock knock, Consumer<Endpoint> onAccept) {
+    synchronized (choosing) {
+      leastBusy().accept(knock, onAccept);
+    }
+  }
+
+  private WorkerCore leastBusy() {
+    return workers.stream()
+        .map(worker -> worker.core)
+        .min(Comparator.comparingInt(WorkerCore::load))
+        .orElseThrow();
+  }
+}
