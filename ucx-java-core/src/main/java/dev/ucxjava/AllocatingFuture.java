@@ -26,7 +26,7 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
     try {
       segment = cutToSize(allocator.allocate(message.size, Long.BYTES), message.size);
       var _ = receives.fetch(this, message, segment);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       if (held != null) {
         held.giveBack();
       }

@@ -91,7 +91,7 @@ final class FrameListFuture extends ManifestFuture<FrameList> {
         segments.add(segment);
       }
       list.take();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       owners.stream().filter(Objects::nonNull).forEach(MemoryOwner::release);
       if (dropOnFailure) {
         list.close();

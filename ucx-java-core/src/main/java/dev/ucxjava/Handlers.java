@@ -93,7 +93,7 @@ final class Handlers {
       } else {
         stage.whenComplete((_, failure) -> finish(message, failure));
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       finish(message, e);
     }
   }

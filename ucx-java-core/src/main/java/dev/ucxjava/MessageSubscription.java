@@ -141,7 +141,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private void read(ActiveMessage message) {
     try {
       reader.apply(message).whenComplete((item, thrown) -> publish(message, item, thrown));
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       publish(message, null, e);
     }
   }
@@ -170,7 +170,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private void signal(Runnable signal) {
     try {
       signal.run();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       cancel();
       Log.warn("Cancelled the subscriber of active message " + id + ", as it threw", e);
     }

@@ -104,7 +104,7 @@ final class WorkerCore implements Host, Context.Member {
 
   /** The future of an operation that has no result. Called under the lock. */
   CompletableFuture<@Nullable Void> futureOf(Operation operation) {
-    if (operation.disposeIfDone()) {
+    if (driver.mayCompleteInline() && operation.disposeIfDone()) {
       return driver.done();
     }
     VoidFuture future = new VoidFuture(driver);
@@ -296,7 +296,7 @@ final class WorkerCore implements Host, Context.Member {
   private static void welcome(Consumer<Endpoint> onAccept, Endpoint endpoint) {
     try {
       onAccept.accept(endpoint);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       endpoint.abort();
       Log.warn("Aborted " + endpoint + ", as the listener's callback threw", e);
     }

@@ -1,5 +1,6 @@
 package dev.ucxjava.cli;
 
+import dev.ucxjava.soak.SoakCommand;
 import dev.ucxjava.bench.BenchCommand;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -25,6 +26,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ListenCommand.class,
       SendCommand.class,
       ReproCommand.class,
+      SoakCommand.class,
       BenchCommand.class,
     })
 public final class Main {

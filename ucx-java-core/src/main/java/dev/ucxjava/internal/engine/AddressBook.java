@@ -60,7 +60,7 @@ public final class AddressBook {
     }
     Connection connection = dial(peer, 0, attachment);
     if (!engine.managed) {
-      engine.connections.openWhenWiredUp(connection);
+      engine.connections.introduceWhenWiredUp(connection);
     }
     return connection;
   }
@@ -124,6 +124,7 @@ public final class AddressBook {
     engine.requestStep();
     if (engine.managed) {
       connections.put(peer.worker(), connection);
+      connection.saidHello = true;
       ByteBuffer details =
           ByteBuffer.allocate(FIELDS + address.length)
               .order(LITTLE_ENDIAN)

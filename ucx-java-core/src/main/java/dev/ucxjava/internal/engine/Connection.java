@@ -50,6 +50,8 @@ public final class Connection {
   State state = State.CONNECTING;
   PeerState peerState = PeerState.STAYING;
 
+  boolean saidHello;
+
   /** Whether the peer has confirmed that it holds all we sent. */
   boolean acknowledged;
 

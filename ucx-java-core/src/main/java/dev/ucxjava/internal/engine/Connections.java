@@ -76,11 +76,7 @@ public final class Connections {
     connection.deadline = engine.after(timeout);
     connection.attach(attachment);
     engine.requestStep();
-    if (engine.managed) {
-      engine.protocol.sayHello(connection);
-    } else {
-      openWhenWiredUp(connection);
-    }
+    introduceWhenWiredUp(connection);
     return connection;
   }
 
@@ -110,10 +106,21 @@ public final class Connections {
     return add(id, maker.get(), null);
   }
 
-  /** Opens a connection of the plain wire. A flush ends once UCX has wired it up. */
-  void openWhenWiredUp(Connection connection) {
-    NativeCall.start(engine, "connect", connection, null, connection.endpoint::flush)
-        .attach(flush -> openIf(flush.failure() == null, connection), 0);
+  /** Says hello on the managed wire, and opens the connection on the plain one. */
+  void introduceWhenWiredUp(Connection connection) {
+    whenWiredUp(connection, () -> introduce(connection));
+  }
+
+  /** Opens an accepted connection of the plain wire; the managed one opens with the hello. */
+  void openAccepted(Connection connection) {
+    connection.flow.wiring = true;
+    open(connection);
+    whenWiredUp(
+        connection,
+        () -> {
+          connection.flow.wiring = false;
+          engine.sender.grant(connection, 0);
+        });
   }
 
   @Nullable Connection withId(int id) {
@@ -214,6 +221,9 @@ public final class Connections {
     live.remove(connection.endpoint.handle(), connection);
     lastFound = null;
     engine.countEnded(connection);
+    if (failure != null || connection.lostWith != 0) {
+      engine.queueRepair.suspect();
+    }
     if (!handleClosed) {
       boolean force = engine.settings.peerFailureDetection();
       NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
@@ -253,8 +263,27 @@ public final class Connections {
     }
   }
 
-  private void openIf(boolean wiredUp, Connection connection) {
-    if (wiredUp && connection.state == State.CONNECTING) {
+  /**
+   * No send may be posted before this. If the peer dies while UCX moves the connection to shared
+   * memory, UCX replays the waiting sends on lanes that it failed to make, and crashes.
+   */
+  private void whenWiredUp(Connection connection, Runnable action) {
+    Outcome flushed =
+        flush -> {
+          UcxException failure = flush.failure();
+          if (failure != null) {
+            markLost(connection, failure.status().code());
+          } else if (!connection.hasEnded()) {
+            action.run();
+          }
+        };
+    NativeCall.start(engine, "connect", null, null, connection.endpoint::flush).attach(flushed, 0);
+  }
+
+  private void introduce(Connection connection) {
+    if (engine.managed) {
+      engine.protocol.sayHello(connection);
+    } else {
       open(connection);
     }
   }

@@ -59,6 +59,7 @@ public final class Engine {
   final boolean hasOldProtocols;
   final UcpWorker worker;
   final RequestTable requests;
+  final QueueRepair queueRepair;
   final Devices devices;
   final DeviceRoutes deviceRoutes;
   final Chain<Operation> unboundOperations = new Chain<>();
@@ -95,6 +96,7 @@ public final class Engine {
     this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
     this.requests = new RequestTable(worker);
+    this.queueRepair = new QueueRepair(version);
     this.receiver = new Receiver(this, worker, mailbox, managed);
     this.streams = new Streams(this);
     this.protocol = new Protocol(this, settings.receiveWindow());
@@ -298,6 +300,7 @@ public final class Engine {
     partialSteps = 0;
     exports.tick();
     requests.abandonOverdue(now);
+    queueRepair.tick();
     report.warnOfStalls();
     payloads.pool().trim(epoch + now);
     return awaitsProgress();

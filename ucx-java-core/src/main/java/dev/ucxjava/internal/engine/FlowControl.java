@@ -26,6 +26,9 @@ final class FlowControl {
   /** The memory that unfinished sends tie up on this side. */
   long queuedBytes;
 
+  /** Whether sends wait for UCX to finish setting the connection up. */
+  boolean wiring;
+
   /** Whether the host was told that there is no room, and waits to hear otherwise. */
   boolean roomWanted;
 

@@ -88,10 +88,8 @@ public final class Knock {
       }
     }
     connection.attach(attachment);
-    if (engine.managed) {
-      engine.protocol.sayHello(connection);
-    } else {
-      engine.connections.open(connection);
+    if (!engine.managed) {
+      engine.connections.openAccepted(connection);
     }
     engine.requestStep();
     return connection;

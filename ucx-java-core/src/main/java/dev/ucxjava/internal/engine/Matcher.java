@@ -41,7 +41,8 @@ final class Matcher {
 
   /** The oldest unmatched message that such a receive takes. */
   @Nullable Inbound messageFor(@Nullable Connection source, long tag, long mask) {
-    if (held.isEmpty()) {
+    // An ended connection that holds nothing has given its id up, perhaps to a new one.
+    if (held.isEmpty() || (managed && source != null && source.heldMessages == 0)) {
       return null;
     }
     if (mask == Receive.EXACT) {

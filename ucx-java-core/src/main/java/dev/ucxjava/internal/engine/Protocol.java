@@ -42,6 +42,10 @@ public final class Protocol {
   }
 
   void sayHello(Connection to) {
+    if (to.saidHello) {
+      return;
+    }
+    to.saidHello = true;
     engine.sender.control(to, Kind.HELLO, WireFormat.VERSION, helloTo(to));
   }
 
@@ -191,6 +195,8 @@ public final class Protocol {
   }
 
   private @Nullable String greet(Connection sender, Inbound message) {
+    // Even to a peer that is about to be refused, so that it too can name the mismatch.
+    sayHello(sender);
     Hello hello;
     try {
       hello = Hello.decode(message.words, message.headerSize);

@@ -28,6 +28,7 @@ final class Report {
         "messages that arrived and were not taken",
         engine.mailbox.held.toList(),
         this::describe);
+    engine.queueRepair.describe().forEach(line -> text.append(line).append('\n'));
     return text.toString();
   }
 

@@ -208,7 +208,7 @@ public final class Sender {
       refuse(to, send);
       return send;
     }
-    if (flow.credit > 0 && flow.backlog.isEmpty()) {
+    if (flow.credit > 0 && flow.backlog.isEmpty() && !flow.wiring) {
       post(to, send);
     } else {
       flow.backlog.add(send.backlogNode);

@@ -2,7 +2,6 @@ package dev.ucxjava.internal.progress;
 
 import java.util.ArrayDeque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** The user code that waits for the progress thread. Guarded by the worker's lock. */
@@ -40,7 +39,7 @@ final class Agenda {
         () -> {
           try {
             executor.execute(promise::deliver);
-          } catch (RejectedExecutionException e) {
+          } catch (RuntimeException e) {
             // The future must end all the same.
             promise.deliver();
           }

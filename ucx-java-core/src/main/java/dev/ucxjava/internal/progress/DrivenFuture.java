@@ -51,7 +51,9 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
 
   @Override
   public final <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-    if (!isDone()) {
+    if (isDone()) {
+      driver.nesting.stageRunsInline();
+    } else {
       driver.continuationAttached();
     }
     return new DrivenFuture<>(driver, root());

@@ -28,6 +28,7 @@ public final class Driver {
   final Threading threading;
   final WorkerLock lock = new WorkerLock();
   final Agenda agenda = new Agenda();
+  final Nesting nesting = new Nesting();
   final Watchdog watchdog = new Watchdog(this);
 
   /** Counts the steps made by waiters; written under the lock, and read without it as a hint. */
@@ -60,6 +61,11 @@ public final class Driver {
   /** A future that is complete, for all operations that end within their call. */
   public CompletableFuture<@Nullable Void> done() {
     return done;
+  }
+
+  /** Whether an operation that is over may give its caller a complete future. */
+  public boolean mayCompleteInline() {
+    return nesting.hasRoom();
   }
 
   /** Whether the stage is a future of this library's. */

@@ -17,10 +17,10 @@ public abstract class OperationPromise<T extends @Nullable Object> extends Promi
 
   /**
    * Follows the operation. Called under the lock; if it returns true the operation is over, and the
-   * caller must {@link #deliver()} once it has unlocked.
+   * caller must {@link #deliver()} once it has unlocked. Deep in continuations it never does.
    */
   public final boolean track(Operation started) {
-    boolean over = started.isOver();
+    boolean over = started.isOver() && driver.mayCompleteInline();
     operation = over ? null : started;
     started.attach(this, 0);
     return over;

@@ -94,7 +94,7 @@ final class ProgressThread implements Runnable {
         } else if (!worked) {
           Thread.yield();
         }
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         Log.error("The worker's progress failed, and goes on", e);
         LockSupport.parkNanos(Engine.TICK_MILLIS * LONGEST_NAP_NANOS);
       }
@@ -142,7 +142,7 @@ final class ProgressThread implements Runnable {
         hook.run();
       }
       started.complete(null);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       started.completeExceptionally(e);
       if (first) {
         return false;
@@ -203,7 +203,7 @@ final class ProgressThread implements Runnable {
         ranTask = true;
         task.run();
       }
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       Log.warn("A callback threw", e);
     } finally {
       taskSequence.setRelease(taskSequence.getPlain() + 1);

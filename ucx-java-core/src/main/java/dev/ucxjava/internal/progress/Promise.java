@@ -51,7 +51,7 @@ public abstract class Promise<T extends @Nullable Object> extends DrivenFuture<T
         () -> {
           try {
             complete(supplier.get());
-          } catch (RuntimeException | Error e) {
+          } catch (Throwable e) {
             completeExceptionally(e);
           }
         });

@@ -25,10 +25,12 @@ final class Defaults {
         && noneOf(chosen, "MM_ERROR_HANDLING", "POSIX_ERROR_HANDLING", "SYSV_ERROR_HANDLING")) {
       defaults.put("MM_ERROR_HANDLING", "y");
     }
+    boolean tcp = allows(transports, "tcp", List.of()) && hasSocketDevice(devices);
+    if (tcp && noneOf(chosen, "TCP_CONN_NB", "CONN_NB")) {
+      defaults.put("TCP_CONN_NB", "y");
+    }
     // No more than a peer on UCX's defaults receives: a larger segment overruns its buffer.
-    if (allows(transports, "tcp", List.of())
-        && hasSocketDevice(devices)
-        && noneOf(chosen, "TCP_TX_SEG_SIZE", "TCP_RX_SEG_SIZE", "TX_SEG_SIZE", "RX_SEG_SIZE")) {
+    if (tcp && noneOf(chosen, "TCP_TX_SEG_SIZE", "TCP_RX_SEG_SIZE", "TX_SEG_SIZE", "RX_SEG_SIZE")) {
       defaults.put("TCP_TX_SEG_SIZE", "64k");
     }
     if (noneOf(chosen, "CM_REUSEADDR", "TCP_CM_REUSEADDR", "RDMA_CM_REUSEADDR")) {
@@ -36,6 +38,9 @@ final class Defaults {
     }
     if (noneOf(chosen, "TCP_AF_PRIO", "AF_PRIO")) {
       defaults.put("TCP_AF_PRIO", "inet");
+    }
+    if (noneOf(chosen, "PROTO_INDIRECT_ID")) {
+      defaults.put("PROTO_INDIRECT_ID", "on");
     }
     return defaults;
   }

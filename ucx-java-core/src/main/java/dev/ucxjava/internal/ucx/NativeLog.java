@@ -78,7 +78,10 @@ final class NativeLog {
       }
       String path = NativeMemory.getString(MemorySegment.ofAddress(file));
       String source = path.substring(path.lastIndexOf('/') + 1) + ":" + line;
-      Log.fromUcx(levelOf(level), print(format, arguments, errno) + " (" + source + ")");
+      String text = print(format, arguments, errno);
+      // Each refused connect ends a flush, and its future tells the caller.
+      boolean told = text.contains("error during flush");
+      Log.fromUcx(told ? Level.DEBUG : levelOf(level), text + " (" + source + ")");
     } catch (Throwable expected) {
       // A lost line is better than the end of the JVM, which throwing would be.
     }

@@ -1,5 +1,9 @@
 package dev.ucxjava.internal.loader;
 
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
+
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.ucxjava.UcxUnavailableException;
@@ -161,29 +165,12 @@ final class LoaderChild {
     }
   }
 
-  /** Creates a context and a worker, which is when UCX reads its settings and loads its modules. */
+  /** Echoes a message, by when UCX has read all its settings and loaded its modules. */
   private static void startUcx() {
-    UcxLibrary.load();
-    UcxLibrary.inCLocale(
-        () -> {
-          try (Arena arena = Arena.ofConfined()) {
-            MemorySegment params = ucp_params.allocate(arena);
-            ucp_params.field_mask(params, Ucp.UCP_PARAM_FIELD_FEATURES());
-            ucp_params.features(params, Ucp.UCP_FEATURE_TAG());
-            MemorySegment out = arena.allocate(ADDRESS);
-            check(Ucp.ucp_init_version(1, 13, params, MemorySegment.NULL, out));
-            MemorySegment context = out.get(ADDRESS, 0);
-            check(Ucp.ucp_worker_create(context, ucp_worker_params.allocate(arena), out));
-            Ucp.ucp_worker_destroy(out.get(ADDRESS, 0));
-            Ucp.ucp_cleanup(context);
-            return context;
-          }
-        });
-  }
-
-  private static void check(byte status) {
-    if (status != Ucp.UCS_OK()) {
-      throw new AssertionError(Ucp.ucs_status_string(status).getString(0));
+    try (var pair = new Pair()) {
+      pair.server.receive(1).thenAccept(message -> pair.server.send(2, message.segment()));
+      pair.client.send(1, Bytes.pattern(1000, 0));
+      Bytes.check(Waits.await(pair.client.receive(2)).segment(), 1000, 0);
     }
   }
 }

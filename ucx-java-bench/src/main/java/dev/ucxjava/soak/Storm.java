@@ -1,0 +1,65 @@
+package dev.ucxjava.soak;
+
+import java.util.ArrayList;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import dev.ucxjava.Worker;
+
+import java.util.EnumMap;
+/** Traffic with two peers over shared memory and one over TCP, and a fault every few seconds. */
+final class Storm {
+  private static final int READINGS = 10;
+
+  private final Worker worker;
+  private final Random random;
+  private final Gauges gauges;
+  private final Echoes echoes;
+  private final Map<Fault, List<Duration>> reactions = new EnumMap<>(Fault.class);
+
+  Storm(Worker worker, Random random, Gauges gauges) {
+    this.worker = worker;
+    this.random = random;
+    this.gauges = gauges;
+    this.echoes = new Echoes(random);
+  }
+
+  /** Runs for that long, and returns a summary. */
+  String blow(Duration duration, Duration faultEvery) throws InterruptedException {
+    try (Lane first = new Lane(worker, "all", echoes, random);
+        Lane second = new Lane(worker, "all", echoes, random);
+        Lane tcp = new Lane(worker, "tcp", echoes, random)) {
+      List<Lane> lanes = List.of(first, second, tcp);
+      long start = System.nanoTime();
+      for (int reading = 1; reading <= READINGS; ) {
+        Thread.sleep(faultEvery);
+        lanes.forEach(Lane::requireRunning);
+        Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
+        if (elapsed.compareTo(duration.dividedBy(READINGS).multipliedBy(reading)) >= 0) {
+          gauges.read("faults", "after " + elapsed.toSeconds() + " s");
+          reading++;
+          continue;
+        }
+        Fault fault = Fault.values()[random.nextInt(Fault.values().length)];
+        // A local peer that stays frozen in a write takes the others with it: see docs/failure.md.
+        Lane victim = fault == Fault.LONG_FREEZE ? tcp : lanes.get(random.nextInt(lanes.size()));
+        reactions.computeIfAbsent(fault, _ -> new ArrayList<>()).add(victim.suffer(fault));
+      }
+    }
+    StringBuilder summary = new StringBuilder(echoes.toString());
+    reactions.forEach((fault, times) -> summary.append('\n').append(describe(fault, times)));
+    return summary.toString();
+  }
+
+  private static String describe(Fault fault, List<Duration> times) {
+    String count = fault.name().toLowerCase(Locale.ROOT).replace('_', ' ') + ": " + times.size();
+    if (fault == Fault.SHORT_FREEZE) {
+      return count + ", nothing failed";
+    }
+    List<Duration> sorted = times.stream().sorted().toList();
+    return "%s, operations ended after %d ms (median), %d ms at most"
+        .formatted(count, sorted.get(sorted.size() / 2).toMillis(), sorted.getLast().toMillis());
+  }
+}

@@ -1,0 +1,71 @@
+package dev.ucxjava.internal.ucx;
+
+import java.util.function.Function;
+import java.lang.foreign.FunctionDescriptor;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.lang.foreign.Linker;
+import java.util.List;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+
+/**
+ * A shared-memory segment of UCX's, as {@code /proc} shows it in a process.
+ *
+ * @param identity what the segment is called in every process
+ */
+public record SharedMapping(long address, long size, Identity identity) {
+  // Linked by hand, as mremap is variadic.
+  private static final MethodHandle REMAP =
+      link("mremap", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT), Linker.Option.firstVariadicArg(4));
+  private static final MethodHandle UNMAP =
+      link("munmap", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG));
+  private static final int MAY_MOVE = 1;
+  private static final long FAILED = -1;
+
+  /** For a System V segment the inode is its id. */
+  public record Identity(String device, String inode, boolean systemV) {}
+
+  /** The segments of the process with that folder; none if it has ended or is another user's. */
+  static List<SharedMapping> in(Path process) {
+    return ProcFiles.read(process.resolve("maps"))
+        .lines()
+        .filter(line -> line.contains(" /SYSV") || line.contains("/ucx_shm_posix"))
+        .map(SharedMapping::parse)
+        .toList();
+  }
+
+  /**
+   * Applies the action to a second mapping of the segment, as UCX may drop the first at any time.
+   * Returns null if it has. By then the address may also show other memory.
+   */
+  <T> @Nullable T visit(Function<MemorySegment, @Nullable T> action) {
+    try {
+      long alias = (long) REMAP.invokeExact(address, 0L, size, MAY_MOVE);
+      if (alias == FAILED) {
+        return null;
+      }
+      try {
+        return action.apply(NativeMemory.ALL.asSlice(alias, size));
+      } finally {
+        var _ = (int) UNMAP.invokeExact(alias, size);
+      }
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
+  private static SharedMapping parse(String line) {
+    String[] fields = line.split("[- ] *", 2);
+    String[] rest = fields[1].split(" +", 6);
+    long start = Long.parseUnsignedLong(fields[0], 16);
+    long end = Long.parseUnsignedLong(rest[0], 16);
+    return new SharedMapping(start, end - start, new Identity(rest[3], rest[4], rest[5].startsWith("/SYSV")));
+  }
+
+  private static MethodHandle link(String name, FunctionDescriptor descriptor, Linker.Option... options) {
+    return Linkage.downcall(Linker.nativeLinker().defaultLookup().findOrThrow(name), descriptor, options);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.ucxjava.faults;
+
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.CloseTimeoutException;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.util.List;
+import java.lang.foreign.MemorySegment;
+import dev.ucxjava.testing.OnEveryPath;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.TagFilter;
+import dev.ucxjava.TagMessage;
+import org.junit.jupiter.api.Test;
+import dev.ucxjava.Wire;
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.ucxjava.testing.Waits.await;
+import static dev.ucxjava.testing.Waits.failureOf;
+
+/** Peers that get SIGSTOP, which UCX does not notice. */
+class FrozenPeerTest {
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+  private static final MemorySegment LARGE = Bytes.pattern(8 << 20, 0);
+
+  @ParameterizedTest
+  @EnumSource
+  void aSilentPeerIsGivenUpWhileAnIdleOneStays(Route route) {
+    try (var peer = new Peer(route);
+        var server = new Server(route, builder -> builder.peerTimeout(TIMEOUT))) {
+      Endpoint bystander = server.connectBystander();
+      Endpoint endpoint = peer.connectTo(server);
+      peer.tell("send " + LARGE.byteSize());
+      TagMessage announced = await(endpoint.claim(TagFilter.ANY));
+      // A freeze in the middle of a write to shared memory is SharedQueueTest's subject.
+      peer.freeze();
+
+      for (var future :
+          List.of(
+              announced.receive(),
+              endpoint.send(Peer.IGNORED, LARGE),
+              endpoint.receive(Peer.IGNORED),
+              Peer.echo(endpoint))) {
+        assertThat(failureOf(future))
+            .isInstanceOf(PeerFailedException.class)
+            .hasMessageContaining("peerTimeout");
+      }
+      await(Peer.echo(bystander)).close();
+
+      peer.thaw();
+      assertThat(peer.process.awaitLine("ended")).contains("PeerFailedException");
+      peer.connectTo(server);
+      peer.tell("echo");
+    }
+  }
+
+  @Test
+  void aFreezeAtARandomMomentOfATcpTransferEndsIt() {
+    try (var peer = new Peer(Route.TCP);
+        var server = new Server(Route.TCP, builder -> builder.peerTimeout(TIMEOUT))) {
+      Endpoint bystander = server.connectBystander();
+      var sink = new Sink(peer.connectTo(server), 600_000);
+      peer.tell("stream 600000");
+      sink.awaitMore(1 + Rounds.random().nextInt(50));
+      peer.freeze();
+
+      assertThat(failureOf(sink.ended)).hasMessageContaining("peerTimeout");
+      peer.thaw();
+      peer.process.awaitLine("ended");
+      await(Peer.echo(bystander)).close();
+    }
+  }
+
+  @OnEveryPath
+  void closeKeepsItsDeadline(Route route, Wire wire) {
+    try (var peer = new Peer(route, wire);
+        var server = new Server(route, b -> b.wire(wire).closeTimeout(Duration.ofMillis(200)))) {
+      Endpoint busy = peer.connectTo(server);
+      Endpoint idle = peer.connectTo(server);
+      peer.freeze();
+      var send = busy.send(Peer.IGNORED, LARGE);
+
+      await(CompletableFuture.runAsync(server.worker::close));
+
+      assertThat(failureOf(send)).isInstanceOf(EndpointClosedException.class);
+      assertThat(failureOf(busy.closed())).isInstanceOf(CloseTimeoutException.class);
+      assertThat(failureOf(idle.closed())).isInstanceOf(CloseTimeoutException.class);
+    }
+  }
+}

@@ -1,0 +1,147 @@
+package dev.ucxjava.faults;
+
+import java.io.BufferedReader;
+import dev.ucxjava.testing.Bytes;
+import java.util.concurrent.CompletionException;
+import dev.ucxjava.Context;
+import dev.ucxjava.Delivery;
+import java.time.Duration;
+import dev.ucxjava.Endpoint;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.io.InputStreamReader;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.lang.foreign.MemorySegment;
+import static java.lang.foreign.MemorySegment.NULL;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.Tags;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.ucxjava.testing.Waits;
+import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
+import static java.lang.Integer.parseInt;
+
+/** A worker in a process of its own, which obeys the lines that a {@link Peer} writes to it. */
+final class PeerMain {
+  private final Context context;
+  private final Worker worker;
+  private volatile Endpoint endpoint;
+
+  private PeerMain(String[] settings) {
+    context = Route.valueOf(settings[0]).context();
+    worker =
+        context
+            .workerBuilder()
+            .wire(Wire.valueOf(settings[1]))
+            .peerTimeout(Duration.parse(settings[2]))
+            .connectTimeout(Duration.parse(settings[3]))
+            .build();
+    Peer.serveEchoes(worker);
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    var commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    System.out.println("started");
+    PeerMain peer = null;
+    for (String line = commands.readLine(); line != null; line = commands.readLine()) {
+      // Not before the first command, so that a test can set the network up.
+      peer = peer == null ? new PeerMain(arguments) : peer;
+      try {
+        System.out.println("= " + peer.obey(line.split(" ")));
+      } catch (CompletionException e) {
+        System.out.println("= " + e.getCause());
+      }
+    }
+  }
+
+  private Object obey(String[] words) {
+    switch (words[0]) {
+      case "listen" -> {
+        return listen(words[1], _ -> true);
+      }
+      case "listen-and-hesitate" -> {
+        return listen(words[1], _ -> hesitate(Path.of(words[2])));
+      }
+      case "listen-and-refuse" -> {
+        return listen(words[1], _ -> refuse());
+      }
+      case "connect" ->
+          adopt(worker.connect(new InetSocketAddress(words[1], parseInt(words[2]))).join());
+      case "echo" -> Peer.echo(endpoint).join().close();
+      case "send" -> endpoint.send(Peer.DATA, Bytes.pattern(parseInt(words[1]), 0));
+      case "send-named" -> TagNames.ALL.forEach(n -> endpoint.send(Tags.of(n), Bytes.of(n)));
+      case "offer" ->
+          endpoint.sendMessage(
+              Peer.DATA, NULL, Bytes.pattern(parseInt(words[1]), 0), Delivery.RENDEZVOUS);
+      case "stream" -> Thread.ofPlatform().daemon().start(() -> stream(parseInt(words[1])));
+      case "flood" -> {
+        return flood(words[1].equals("tag"), parseInt(words[2]));
+      }
+      case "send-then-close" -> sendThenClose(parseInt(words[1]), parseInt(words[2]));
+      case "endpoints" -> {
+        return worker.stats().endpoints();
+      }
+      case "in-flight" -> {
+        return worker.stats().requestsInFlight();
+      }
+      case "exit" -> System.exit(0);
+      default -> throw new IllegalArgumentException(words[0]);
+    }
+    return "ok";
+  }
+
+  private int listen(String host, Predicate<InetSocketAddress> admits) {
+    return worker.listen(new InetSocketAddress(host, 0), admits, this::adopt).localAddress().getPort();
+  }
+
+  private void adopt(Endpoint opened) {
+    endpoint = opened;
+    opened.closed().whenComplete((_, failure) -> System.out.println("ended " + failure));
+  }
+
+  private static boolean hesitate(Path signal) {
+    System.out.println("knocked");
+    Waits.until("the test lets the client in", () -> Files.exists(signal));
+    return true;
+  }
+
+  private static boolean refuse() {
+    System.out.println("refused");
+    return false;
+  }
+
+  /** Sends messages that start with their number, until the connection ends. */
+  private void stream(int size) {
+    Endpoint to = endpoint;
+    MemorySegment message = Bytes.fill(context.allocate(size).segment(), 0);
+    try {
+      for (long number = 0; ; number++) {
+        message.set(JAVA_LONG, 0, number);
+        to.send(Peer.DATA, message).join();
+      }
+    } catch (CompletionException expected) {
+      // The endpoint has reported its end.
+    }
+  }
+
+  /** Sends without waiting until it is refused, or has sent far more than it should be let. */
+  private String flood(boolean tagged, int size) {
+    MemorySegment message = Bytes.pattern(size, 0);
+    for (long bytes = 0; bytes < 1L << 30; bytes += Math.max(size, 256)) {
+      var sent =
+          tagged ? endpoint.send(Peer.DATA, message) : endpoint.sendMessage(Peer.DATA, NULL, message);
+      if (sent.isCompletedExceptionally()) {
+        return sent.exceptionNow().toString();
+      }
+    }
+    return "never refused";
+  }
+
+  private void sendThenClose(int size, int seed) {
+    endpoint.send(Peer.DATA, Bytes.pattern(size, seed)).join();
+    endpoint.closeAsync().join();
+  }
+}

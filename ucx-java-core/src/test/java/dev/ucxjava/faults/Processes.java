@@ -1,0 +1,53 @@
+package dev.ucxjava.faults;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import java.io.UncheckedIOException;
+
+/** What the kernel knows about a process. */
+final class Processes {
+  static final long SELF = ProcessHandle.current().pid();
+
+  private Processes() {}
+
+  static long residentBytes(long pid) {
+    String status = read(Path.of("/proc/" + pid + "/status"));
+    return Long.parseLong(status.split("VmRSS:\\s+")[1].split(" ")[0]) << 10;
+  }
+
+  static boolean isStopped(long pid) {
+    return list(pid, "task").stream()
+        .map(task -> read(task.resolve("status")))
+        .allMatch(status -> status.isEmpty() || status.contains("State:\tT"));
+  }
+
+  static int descriptors(long pid) {
+    return list(pid, "fd").size();
+  }
+
+  static long sharedSegments(long pid) {
+    return read(Path.of("/proc/" + pid + "/maps"))
+        .lines()
+        .filter(line -> line.contains("/SYSV") || line.contains("ucx_shm"))
+        .count();
+  }
+
+  /** The file's text, or nothing if its process or thread has just ended. */
+  static String read(Path file) {
+    try {
+      return Files.readString(file);
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  private static List<Path> list(long pid, String folder) {
+    try (var entries = Files.list(Path.of("/proc/" + pid, folder))) {
+      return entries.toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

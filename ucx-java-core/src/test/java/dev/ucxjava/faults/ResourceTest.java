@@ -1,0 +1,90 @@
+package dev.ucxjava.faults;
+
+import dev.ucxjava.testing.Bytes;
+import java.util.concurrent.CopyOnWriteArrayList;
+import dev.ucxjava.Endpoint;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.util.List;
+import java.lang.management.ManagementFactory;
+import dev.ucxjava.testing.Pair;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import dev.ucxjava.testing.Route;
+import static dev.ucxjava.faults.Processes.SELF;
+import java.lang.management.ThreadMXBean;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+import dev.ucxjava.testing.Waits;
+import dev.ucxjava.Wire;
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.ucxjava.testing.Waits.await;
+import static dev.ucxjava.testing.Waits.failureOf;
+
+/** What must level off, and what an idle worker may use. */
+class ResourceTest {
+  @ParameterizedTest
+  @EnumSource
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  void connectionsAndRoundTripsLeaveNothingBehind(Route route) {
+    try (var pair = new Pair(route, Wire.MANAGED)) {
+      Peer.serveEchoes(pair.serverWorker);
+      cycle(pair, 10);
+      int descriptors = Processes.descriptors(SELF);
+      long segments = Processes.sharedSegments(SELF);
+
+      cycle(pair, Rounds.of("cycles", 100));
+
+      // A leak would be one or more for each cycle; a pool may grow by a few.
+      Waits.until("descriptors are closed", () -> Processes.descriptors(SELF) <= descriptors + 4);
+      Waits.until("segments are detached", () -> Processes.sharedSegments(SELF) <= segments + 4);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aSleepingWorkerIsWokenByEachMessageAndThenUsesNoCore(Route route) throws InterruptedException {
+    List<Thread> threads = new CopyOnWriteArrayList<>();
+    try (var pair = new Pair(route.context(), b -> b.onStart(() -> threads.add(Thread.currentThread())))) {
+      Random random = Rounds.random();
+      for (int round = 0; round < 20; round++) {
+        int size = round % 2 == 0 ? 8 : 2 << 20;
+        var received = pair.server.receive(1);
+        Thread.sleep(random.nextInt(10));
+        (round % 4 < 2 ? Thread.ofVirtual() : Thread.ofPlatform())
+            .start(() -> pair.client.send(1, Bytes.pattern(size, 0)));
+        Waits.until("it arrives with nobody joining", received::isDone);
+        Bytes.check(received.resultNow().segment(), size, 0);
+      }
+      pair.client.close();
+      pair.server.receive(1);
+      pair.serverWorker.receive(1);
+
+      // Processor time, unlike the clock's, does not grow with the machine's load.
+      Thread server = threads.getFirst();
+      Waits.until("half a second costs under 1% of a core", () -> costOfHalfASecond(server) < 5_000_000);
+    }
+  }
+
+  private static long costOfHalfASecond(Thread thread) {
+    ThreadMXBean times = ManagementFactory.getThreadMXBean();
+    long before = times.getThreadCpuTime(thread.threadId());
+    assertThat(before).isPositive();
+    long end = System.nanoTime() + 500_000_000;
+    Waits.until("the time is up", () -> System.nanoTime() > end);
+    return times.getThreadCpuTime(thread.threadId()) - before;
+  }
+
+  private static void cycle(Pair pair, int times) {
+    for (int i = 0; i < times; i++) {
+      Endpoint client = await(pair.clientWorker.connect(pair.listener.localAddress()));
+      Endpoint server = pair.nextAccepted();
+      for (int trip = 0; trip < 100; trip++) {
+        await(Peer.echo(client)).close();
+      }
+      var pending = server.receive(1);
+      await(client.closeAsync());
+      failureOf(pending);
+    }
+    pair.awaitIdle();
+  }
+}

@@ -1,0 +1,154 @@
+package dev.ucxjava.internal.engine;
+
+import org.junit.jupiter.api.AfterEach;
+import dev.ucxjava.internal.memory.Block;
+import java.util.function.BooleanSupplier;
+import dev.ucxjava.Buffer;
+import dev.ucxjava.internal.ucx.BufferType;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.Delivery;
+import java.time.Duration;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.internal.engine.WireFormat.Kind;
+import java.util.stream.LongStream;
+import java.util.Map;
+import java.lang.foreign.MemorySegment;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.PeerFailedException;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+import dev.ucxjava.internal.ucx.UcpEndpoint;
+import dev.ucxjava.testing.Waits;
+import dev.ucxjava.Wire;
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.ucxjava.testing.Waits.await;
+import static dev.ucxjava.testing.Waits.failureOf;
+
+/** Sends a worker headers that no version of the protocol would, over a real connection. */
+class ProtocolFuzzTest {
+  private static final long[] EDGES = {0, 1, -1, 2, 0x7fff, 0x8000, 1L << 60, Long.MAX_VALUE, Long.MIN_VALUE};
+  private static final int MOST_WORDS = 10;
+
+  private final Random random = new Random(Long.getLong("ucxjava.faults.seed", 1));
+  private final Pair pair = new Pair(builder -> builder.closeTimeout(Duration.ofMillis(50)));
+  private final Domain domain = new Domain(Map.of());
+  private final Engine rogue = domain.newEngine(settings(), new Deaf());
+
+  @AfterEach
+  void close() {
+    rogue.destroy();
+    domain.close();
+    pair.close();
+  }
+
+  @Test
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
+  void noHeaderHarmsTheWorkerOrItsOtherPeers() {
+    pair.serverWorker.onMessage(0, message -> message.receive().thenAccept(Buffer::close));
+    int violations = 0;
+    for (int round = 0; round < Integer.getInteger("ucxjava.faults.fuzz", 100); round++) {
+      Connection connection = connect();
+      Endpoint victim = pair.nextAccepted();
+      var pending = victim.receive(1);
+      for (int i = 0; i < 8; i++) {
+        long[] words = randomWords();
+        int kind = random.nextInt(Kind.values().length + 1);
+        words[0] = WireFormat.firstWord(Kind.HELLO, random.nextInt(2), connection.idAtPeer) | kind;
+        // A header too short to name its sender cannot be told from a dead peer's.
+        send(connection, words, random.nextInt(MOST_WORDS * Long.BYTES + 1));
+      }
+      // Whatever those did, this one ends the connection if it is still there.
+      send(connection, new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer) | 0xffff}, 8);
+      stepUntil(connection::hasEnded);
+
+      assertThat(failureOf(pending)).isInstanceOfAny(PeerFailedException.class, EndpointClosedException.class);
+      violations += await(victim.closed().handle((_, e) -> String.valueOf(e))).contains("protocol") ? 1 : 0;
+      victim.close();
+      pair.client.send(1, Bytes.pattern(8, round));
+      try (Buffer message = await(pair.server.receive(1))) {
+        Bytes.check(message.segment(), 8, round);
+      }
+    }
+    assertThat(violations).isPositive();
+    pair.awaitIdle();
+  }
+
+  @Test
+  void aHelloIsEitherSoundOrRefusedWithAReason() {
+    int sound = 0;
+    for (int round = 0; round < 20_000; round++) {
+      long[] words = randomWords();
+      words[1] = random.nextInt(4) == 0 ? words[1] : WireFormat.VERSION;
+      try {
+        Hello hello = Hello.decode(words, 16 + random.nextInt(MOST_WORDS * Long.BYTES - 15));
+        assertThat(hello.senderId()).isBetween(1, WireFormat.MAX_SENDER);
+        assertThat(Math.min(hello.window(), hello.peerTimeoutMillis())).isPositive();
+        assertThat(hello.maxMessageSize()).isNotNegative();
+        sound++;
+      } catch (IllegalArgumentException e) {
+        assertThat(e).hasMessageMatching("its? .*(protocol version|bytes|out of range).*");
+      }
+    }
+    assertThat(sound).isPositive();
+  }
+
+  private Connection connect() {
+    Connection connection = rogue.connections.connect(pair.listener.localAddress(), this);
+    stepUntil(() -> !connection.isConnecting());
+    return connection;
+  }
+
+  private long[] randomWords() {
+    return LongStream.generate(() -> random.nextInt(4) == 0 ? random.nextLong() : EDGES[random.nextInt(EDGES.length)])
+        .limit(MOST_WORDS)
+        .toArray();
+  }
+
+  private void send(Connection to, long[] words, int headerSize) {
+    if (!to.takesSends()) {
+      return;
+    }
+    Block block = rogue.payloads.copyOf(MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
+    long bodySize = random.nextInt(3) * 4;
+    int flags = UcpEndpoint.messageFlags(Delivery.values()[random.nextInt(3)], random.nextBoolean());
+    long bytes = block.address();
+    NativeCall.start(rogue, "fuzz", to, block,
+            slot -> to.endpoint.sendMessage(WireFormat.MESSAGE_ID, bytes, headerSize, bytes, bodySize, BufferType.HOST, flags, slot))
+        .attach(Outcome.IGNORED, 0);
+  }
+
+  private void stepUntil(BooleanSupplier condition) {
+    Waits.until(
+        "the rogue's connection has moved on",
+        () -> {
+          for (int i = 0; i < 64; i++) {
+            rogue.step();
+          }
+          return condition.getAsBoolean();
+        });
+  }
+
+  private static Settings settings() {
+    Duration minute = Duration.ofMinutes(1);
+    return new Settings(Wire.MANAGED, true, minute, minute, minute, minute, Long.MAX_VALUE, 1 << 20, 1 << 20);
+  }
+
+  private static final class Deaf implements Host {
+    @Override
+    public void opened(Connection connection) {}
+
+    @Override
+    public void ended(Connection connection) {}
+
+    @Override
+    public void messageArrived(Inbound message) {}
+
+    @Override
+    public void execute(Runnable task) {
+      task.run();
+    }
+  }
+}
