@@ -77,18 +77,19 @@ final class BlockingCopies {
   }
 
   private void copyAndWait(long source, long target, long size) {
-    context.run(
-        () -> {
-          MemorySegment stream = Cudart.cudaStreamPerThread();
-          check(
-              Cudart.cudaMemcpyAsync(
-                  MemorySegment.ofAddress(target),
-                  MemorySegment.ofAddress(source),
-                  size,
-                  Cudart.cudaMemcpyDefault(),
-                  stream),
-              "copy");
-          check(Cudart.cudaStreamSynchronize(stream), "copy");
-        });
+    context.run(() -> copyAndWait(source, target, size, Cudart.cudaStreamPerThread()));
+  }
+
+  /** Needs the stream's context to be current. */
+  static void copyAndWait(long source, long target, long size, MemorySegment stream) {
+    check(
+        Cudart.cudaMemcpyAsync(
+            MemorySegment.ofAddress(target),
+            MemorySegment.ofAddress(source),
+            size,
+            Cudart.cudaMemcpyDefault(),
+            stream),
+        "copy");
+    check(Cudart.cudaStreamSynchronize(stream), "copy");
   }
 }

@@ -5,6 +5,7 @@ import static dev.ucxjava.cuda.CudaCalls.check;
 import static dev.ucxjava.cuda.CudaCalls.intResult;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ucxjava.cuda.internal.CudaAccelerator;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import dev.ucxjava.cuda.internal.bindings.driver.Driver;
 import dev.ucxjava.internal.memory.MemoryKind;
@@ -56,6 +57,7 @@ public final class CudaDevice {
             IDLE_HOST_BYTES,
             freeing);
     copies = new BlockingCopies(context, pinnedPool);
+    CudaAccelerator.deviceStarted(new WorkerAccess(context, pinnedPool));
   }
 
   /** Returns the device's number among the visible ones. */

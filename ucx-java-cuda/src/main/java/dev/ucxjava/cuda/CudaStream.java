@@ -40,12 +40,17 @@ public final class CudaStream implements AutoCloseable {
     stream = new NativeHandle("stream", handle, destroy);
   }
 
-  static CudaStream create(DeviceContext context) {
+  /** Creates a {@code cudaStream_t} that does not wait for the default stream. */
+  static long newHandle(DeviceContext context) {
     ToIntFunction<MemorySegment> create =
         result -> Cudart.cudaStreamCreateWithFlags(result, Cudart.cudaStreamNonBlocking());
+    return context.call(() -> addressResult(create, "create a stream"));
+  }
+
+  static CudaStream create(DeviceContext context) {
     return new CudaStream(
         context,
-        context.call(() -> addressResult(create, "create a stream")),
+        newHandle(context),
         handle -> context.run(() -> check(Cudart.cudaStreamDestroy(handle), "destroy a stream")));
   }
 

@@ -4,7 +4,6 @@ import static dev.ucxjava.cuda.CudaCalls.addressResult;
 import static dev.ucxjava.cuda.CudaCalls.check;
 import static dev.ucxjava.cuda.CudaCalls.intResult;
 
-import dev.ucxjava.cuda.internal.CudaAccelerator;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import dev.ucxjava.cuda.internal.bindings.driver.Driver;
 import java.lang.foreign.MemorySegment;
@@ -26,9 +25,15 @@ final class DeviceContext {
       check(Cudart.cudaSetDevice(ordinal), "start CUDA on device " + ordinal);
       handle = current();
       synchronizeMemoryOperations();
-      CudaAccelerator.contextStarted(handle);
     } finally {
       makeCurrent(previous);
+    }
+  }
+
+  /** Leaves this context current on a thread that has none. */
+  void attachIfNone() {
+    if (current() == 0) {
+      makeCurrent(handle);
     }
   }
 

@@ -86,6 +86,9 @@ public final class Connection {
   long routedAt;
   boolean fallbackLogged;
 
+  /** Whether no lane can carry device memory; null until a device message asks. */
+  @Nullable Boolean hostOnly;
+
   @Nullable StreamReader streamReader;
 
   /** Whether the user has closed it, and so wants nothing more from it. */

@@ -16,6 +16,10 @@ final class DeviceRoutes {
   private static final long LARGE = 256 << 10;
 
   private static final String AT_ONCE = "eager copy-in, finished within the call";
+  private static final Optional<String> NO_LANE =
+      Optional.of(
+          "the connection has no cuda_ipc lane: the peer is this process, is on another host or"
+              + " has no CUDA, or one side's TLS option leaves cuda_ipc out");
 
   private final Engine engine;
   private final List<String> protocolSettings;
@@ -31,11 +35,11 @@ final class DeviceRoutes {
         && send.memory != null
         && send.memory.kind().isOnDevice()
         && send.connection != null) {
-      record(send.connection, send.size, request);
+      record(send.connection, send.size, request, send.detour != null);
     }
   }
 
-  private void record(Connection to, long size, long request) {
+  private void record(Connection to, long size, long request, boolean detoured) {
     DeviceRoute last = to.deviceRoute;
     // Asking takes microseconds, so a run of equal messages is sampled once a tick.
     if (!to.takesSends() || (last != null && last.size() == size && to.routedAt == engine.now)) {
@@ -46,7 +50,10 @@ final class DeviceRoutes {
       return; // UCX's older protocols, the default before 1.16, do not tell.
     }
     DeviceRoute route =
-        new DeviceRoute(size, protocol, fallbackReason(protocol, to::transports, protocolSettings));
+        detoured
+            ? new DeviceRoute(size, "one copy to pinned memory, then " + protocol, NO_LANE)
+            : new DeviceRoute(
+                size, protocol, fallbackReason(protocol, to::transports, protocolSettings));
     to.deviceRoute = route;
     to.routedAt = engine.now;
     if (route.fallbackReason().isPresent() && !to.fallbackLogged) {
@@ -65,9 +72,7 @@ final class DeviceRoutes {
           "cuda_ipc cannot carry managed or stream-ordered (cudaMallocAsync) memory");
     }
     if (lanes.get().stream().noneMatch(lane -> lane.name().equals("cuda_ipc"))) {
-      return Optional.of(
-          "the connection has no cuda_ipc lane: the peer is this process, is on another host or"
-              + " has no CUDA, or one side's TLS option leaves cuda_ipc out");
+      return NO_LANE;
     }
     String inForce = settings.isEmpty() ? "" : "; this side has " + String.join(", ", settings);
     if (protocol.contains("eager") || protocol.contains("multi-frag")) {

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.engine;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.memory.Accelerator;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,6 +67,10 @@ final class Devices {
   int copy(long source, long target, long size) {
     boolean copied = ACCELERATOR != null && ACCELERATOR.copy(source, target, size);
     return (copied ? UcxStatus.OK : UcxStatus.INVALID_ADDRESS).code();
+  }
+
+  @Nullable HostBuffer takeHostBuffer(long size) {
+    return ACCELERATOR == null ? null : ACCELERATOR.takeHostBuffer(size);
   }
 
   /** The user's settings that can keep a message off cuda_ipc, as KEY=VALUE. */

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.Status;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,10 @@ public abstract class Operation {
 
   @Nullable Connection connection;
   @Nullable MemoryOwner memory;
+
+  /** What UCX is given in place of device memory, if anything; see {@link Detours}. */
+  @Nullable HostBuffer detour;
+
   long since;
   long giveUpAt;
   boolean warnedAbout;
@@ -114,6 +119,11 @@ public abstract class Operation {
   /** A last look at a request that has succeeded, before it is freed; 0 if there was none. */
   void succeeded(long request) {}
 
+  /** Does what is left once UCX has finished with the host buffer, and returns any failure. */
+  @Nullable UcxException endDetour(HostBuffer buffer) {
+    return null;
+  }
+
   /** Undoes the subclass's bookkeeping, before the result is reported. */
   void leave() {}
 
@@ -166,7 +176,7 @@ public abstract class Operation {
     if (stage() == Stage.ABANDONED) {
       dispose();
     } else if (status == Status.OK) {
-      finish(null);
+      finish(detour == null ? null : endDetour(detour));
     } else if (connection == null || !Status.isConnectionLoss(status)) {
       finish(Failures.ofOperation(describe(), status));
     } else if (connection.hasEnded()) {
@@ -212,6 +222,10 @@ public abstract class Operation {
   }
 
   private void dispose() {
+    if (detour != null) {
+      detour.giveBack().run();
+      detour = null;
+    }
     if (memory != null) {
       memory.release(engine.host);
       memory = null;

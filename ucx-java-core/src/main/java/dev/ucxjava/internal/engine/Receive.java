@@ -1,7 +1,10 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.ucx.Status;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -139,6 +142,12 @@ public final class Receive extends Operation {
   @Override
   boolean speaksForConnection() {
     return engine.managed || forBody;
+  }
+
+  @Override
+  @Nullable UcxException endDetour(HostBuffer buffer) {
+    int status = engine.devices.copy(buffer.address(), address, size);
+    return status == Status.OK ? null : Failures.ofOperation(describe(), status);
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.engine.Inbound.Form;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.BufferType;
@@ -240,7 +241,10 @@ public final class Receiver {
 
   private void transfer(Receive receive, Form form, long handle) {
     MemoryOwner memory = receive.memory;
-    BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
+    HostBuffer detour = form == Form.EAGER ? null : Detours.offer(receive, receive.size);
+    long address = detour == null ? receive.address : detour.address();
+    BufferType type =
+        memory == null || detour != null ? BufferType.HOST : memory.kind().bufferType();
     long count = memory == null ? 0 : memory.count(receive.size);
     engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
@@ -248,14 +252,14 @@ public final class Receiver {
     if (handle == 0) {
       result = Status.OK;
     } else if (form == Form.TAGGED) {
-      result = worker.receiveTagged(handle, receive.address, count, type, slot);
+      result = worker.receiveTagged(handle, address, count, type, slot);
     } else if (form == Form.EAGER && isOnDevice(memory) && !worker.copiesBodiesToDevices()) {
       result = engine.devices.copy(handle, receive.address, receive.size);
       worker.dropBody(handle);
     } else if (form == Form.EAGER) {
       result = worker.copyBody(handle, receive.size, receive.address, count, type);
     } else {
-      result = worker.fetchBody(handle, receive.address, count, type, slot);
+      result = worker.fetchBody(handle, address, count, type, slot);
     }
     if (Status.isRequest(result)) {
       watch(receive);

@@ -6,6 +6,7 @@ import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.engine.Send.Form;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
@@ -231,6 +232,13 @@ public final class Sender {
     }
     MemoryOwner memory = send.memory;
     BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
+    HostBuffer detour = Detours.offer(send, send.size);
+    // If the copy fails, UCX meets the same fault and reports it.
+    if (detour != null
+        && engine.devices.copy(send.address, detour.address(), send.size) == Status.OK) {
+      send.address = detour.address();
+      type = BufferType.HOST;
+    }
     long count = memory == null ? send.size : memory.count(send.size);
     engine.devices.attachThread();
     int slot = engine.requests.nextSlot();

@@ -3,9 +3,13 @@ package dev.ucxjava.internal.memory;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** What UCX needs done for device memory. A service, which the module for the device provides. */
 public interface Accelerator {
+  /** Pinned host memory. Giving it back is quick, and may be done under a worker's lock. */
+  record HostBuffer(long address, Runnable giveBack) {}
+
   /**
    * Runs when UCX is loaded, before each context is made, and returns defaults for that context.
    *
@@ -18,4 +22,7 @@ public interface Accelerator {
 
   /** Copies between host and device, and returns whether it could. Runs under a worker's lock. */
   boolean copy(long source, long target, long size);
+
+  /** Lends pinned memory, or returns null if there is none to spare. Runs under a worker's lock. */
+  @Nullable HostBuffer takeHostBuffer(long size);
 }

@@ -1,29 +1,25 @@
 package dev.ucxjava.cuda.internal;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import dev.ucxjava.cuda.Cuda;
-import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
-import dev.ucxjava.cuda.internal.bindings.driver.Driver;
 import dev.ucxjava.internal.memory.Accelerator;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** What core asks of CUDA. It is found as a service, so it acts whichever library starts first. */
 public final class CudaAccelerator implements Accelerator {
-  private static final AtomicLong FIRST_CONTEXT = new AtomicLong();
+  /** Addresses are unified, so the device that starts first serves for the memory of all. */
+  private static final AtomicReference<@Nullable DeviceAccess> DEVICE = new AtomicReference<>();
 
   /** For the service loader. */
   public CudaAccelerator() {}
 
-  /** Notes a device's context, the first of which is given to threads that lack one. */
-  public static void contextStarted(long context) {
-    FIRST_CONTEXT.compareAndSet(0, context);
+  /** Told of each device before any of its memory is handed out. */
+  public static void deviceStarted(DeviceAccess device) {
+    DEVICE.compareAndSet(null, device);
   }
 
   @Override
@@ -44,31 +40,21 @@ public final class CudaAccelerator implements Accelerator {
 
   @Override
   public void attachThread() {
-    long context = FIRST_CONTEXT.get();
-    if (context == 0) {
-      return;
-    }
-    try (var arena = Arena.ofConfined()) {
-      MemorySegment current = arena.allocate(JAVA_LONG);
-      if (Driver.cuCtxGetCurrent(current) == 0 && current.get(JAVA_LONG, 0) == 0) {
-        // If this fails, so does UCX's next call, and that fails its operation.
-        Driver.cuCtxSetCurrent(MemorySegment.ofAddress(context));
-      }
+    DeviceAccess device = DEVICE.get();
+    if (device != null) {
+      device.attachThread();
     }
   }
 
   @Override
   public boolean copy(long source, long target, long size) {
-    attachThread();
-    MemorySegment stream = Cudart.cudaStreamPerThread();
-    int queued =
-        Cudart.cudaMemcpyAsync(
-            MemorySegment.ofAddress(target),
-            MemorySegment.ofAddress(source),
-            size,
-            Cudart.cudaMemcpyDefault(),
-            stream);
-    return queued == Cudart.cudaSuccess()
-        && Cudart.cudaStreamSynchronize(stream) == Cudart.cudaSuccess();
+    DeviceAccess device = DEVICE.get();
+    return device != null && device.copy(source, target, size);
+  }
+
+  @Override
+  public @Nullable HostBuffer takeHostBuffer(long size) {
+    DeviceAccess device = DEVICE.get();
+    return device == null ? null : device.takeHostBuffer(size);
   }
 }
