@@ -1,5 +1,6 @@
 package dev.ucxjava.bench;
 
+import dev.ucxjava.bench.jmh.JmhCommand;
 import dev.ucxjava.bench.compare.CompareCommand;
 import dev.ucxjava.bench.report.Format;
 import dev.ucxjava.bench.report.Machine;
@@ -40,7 +41,7 @@ import picocli.CommandLine.Spec;
     name = "bench",
     description =
         "Measure latency, bandwidth and message rate between two processes, on one host or two.",
-    subcommands = {CompareCommand.class, PlayerCommand.class})
+    subcommands = {CompareCommand.class, JmhCommand.class, PlayerCommand.class})
 public final class BenchCommand implements Callable<Integer> {
   private static final int LAST_PORT = 65_535;
 
@@ -125,8 +126,7 @@ public final class BenchCommand implements Callable<Integer> {
 
   @Option(
       names = "--server-memory",
-      paramLabel = "KIND",
-      description = "The --memory of the server that this starts. Default: the same.")
+      paramLabel = "host|cuda", description = "The --memory of the server that this starts. Default: the same.")
   private @Nullable String serverMemory;
 
   @Option(
@@ -158,9 +158,9 @@ public final class BenchCommand implements Callable<Integer> {
       throw Failure.wrongUsage("the host '" + host + "' is unknown");
     }
     Workload workload = workload();
-    settings.requireAccepted();
+    memory.validate(); settings.requireAccepted();
     if (serverOnly) {
-      new PlayerServer(true, false, settings.asGiven(), memory)
+      new PlayerServer(true, this::admit, settings.asGiven(), memory)
           .serveOnce(address, spec.commandLine().getOut());
     } else {
       spec.commandLine().getOut().append(format.render(measure(workload, address))).flush();
@@ -192,6 +192,14 @@ public final class BenchCommand implements Callable<Integer> {
     }
   }
 
+  /** What a client from the network may ask for. */
+  private void admit(Workload asked) {
+    // The rivals trust their peer's address, and spin for ever if it dies.
+    require(asked.stack().isOurs(), "this server does not play " + asked.stack());
+    require(api.isOneSided() || !asked.api().isOneSided(),
+        "get and put open the server's memory to its client, so it too needs --api get or put");
+  }
+
   private Workload workload() {
     boolean polled = progress == Progress.POLLER;
     boolean spin = wait == null ? polled : wait == Wait.SPIN;
@@ -204,7 +212,7 @@ public final class BenchCommand implements Callable<Integer> {
     LocalPlayer client = new LocalPlayer(new Place(false, address.getAddress(), options, memory));
     try (Match match =
             new Match(
-                client, clientOnly ? RemotePlayer.at(address, timeout) : startServer(options));
+                client, clientOnly ? RemotePlayer.at(address, timeout) : RemotePlayer.startServer(options, serverMemoryArguments(), timeout));
         ProgressBar bar = ProgressBar.onStandardError(spec.commandLine().getErr())) {
       match.connect(workload);
       Passes passes =
@@ -214,15 +222,10 @@ public final class BenchCommand implements Callable<Integer> {
     }
   }
 
-  private RemotePlayer startServer(Map<String, String> options) {
-    List<String> arguments = new ArrayList<>(List.of("bench", "player", "server"));
-    arguments.addAll(UcxSettings.arguments(options));
-    arguments.addAll(serverMemoryArguments());
-    return RemotePlayer.start(Child.self(List.of(), arguments), timeout);
-  }
+  
 
   private List<String> serverMemoryArguments() {
-    List<String> arguments = new ArrayList<>(memory.arguments());
+    List<String> arguments = new ArrayList<>("host".equalsIgnoreCase(serverMemory) ? List.of() : memory.arguments());
     replace(arguments, "--memory=", serverMemory);
     replace(arguments, "--device=", serverDevice);
     return arguments;

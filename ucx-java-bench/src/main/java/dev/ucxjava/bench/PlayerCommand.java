@@ -31,7 +31,7 @@ final class PlayerCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    new PlayerServer(role == Role.SERVER, true, settings.asGiven(), memory)
+    new PlayerServer(role == Role.SERVER, _ -> {}, settings.asGiven(), memory)
         .serveOnce(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             spec.commandLine().getOut());

@@ -58,20 +58,20 @@ public final class CompareCommand implements Callable<Integer> {
   @Option(
       names = "--rounds",
       paramLabel = "N",
-      description = "Turns for each contender. Default: 5.")
-  private int rounds = 5;
+      description = "Turns for each contender. Default: 9.")
+  private int rounds = 9;
 
   @Option(
       names = "--round-time",
       paramLabel = "TIME",
-      description = "The length of a turn. Default: 80ms.")
-  private Duration roundTime = Duration.ofMillis(80);
+      description = "The length of a turn. Default: 30ms.")
+  private Duration roundTime = Duration.ofMillis(30);
 
   @Option(
       names = "--warm-up",
       paramLabel = "TIME",
-      description = "The longest wait for a contender's JIT compilers to finish. Default: 3s.")
-  private Duration warmUpLimit = Duration.ofSeconds(3);
+      description = "The longest wait for a contender's JIT compilers to finish. Default: 4s.")
+  private Duration warmUpLimit = Duration.ofSeconds(4);
 
   @Option(
       names = "--ucx",

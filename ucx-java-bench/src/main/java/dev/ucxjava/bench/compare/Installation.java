@@ -53,7 +53,7 @@ record Installation(Path libraries, Optional<Path> perftest, String version) {
 
   /** The options that the library would set beside these. */
   Map<String, String> libraryDefaults(Map<String, String> settings) {
-    try (Context context = UcxSettings.newContext(settings)) {
+    try (Context context = UcxSettings.builder(settings).build()) {
       return context.configuration().changed().stream()
           .filter(option -> option.source() == Configuration.Source.LIBRARY)
           .collect(toMap(Option::key, Option::value, (first, _) -> first, TreeMap::new));

@@ -45,15 +45,23 @@ final class JavaEntrant implements Entrant {
     if (pattern.pauseNanos() > 0) {
       var _ = match.warmUp(Pattern.PING_PONG, limit);
       var _ = match.warmUp(NAPS, limit);
-      count = Math.max(FEWEST_PAUSES, 2 * stage.countFor((double) pattern.pauseNanos()));
+      count = Math.max(FEWEST_PAUSES, 3 * stage.countFor((double) pattern.pauseNanos()));
     } else {
-      count = Math.max(pattern.threads(), stage.countFor(match.warmUp(pattern, limit)));
+      count = countFor(match.warmUp(pattern, limit));
     }
   }
 
   @Override
   public Sample round() {
-    return match.run(Run.of(pattern, count));
+    long start = System.nanoTime();
+    Sample sample = match.run(Run.of(pattern, count));
+    if (pattern.pauseNanos() == 0) {
+      // The warm-up may have misjudged the pace.
+      count = countFor((double) (System.nanoTime() - start) / count);
+    }
+    // A late compilation would otherwise run in the next contender's turn.
+ var _ = match.settle();
+ return sample;
   }
 
   @Override
@@ -71,7 +79,9 @@ final class JavaEntrant implements Entrant {
     match.close();
   }
 
-  private RemotePlayer start(String role) {
+  private long countFor(double nanosEach) { return Math.max(pattern.threads(), stage.countFor(nanosEach)); }
+
+private RemotePlayer start(String role) {
     ProcessBuilder process = stage.java(List.of("bench", "player", role), workload.detectFailure());
     return RemotePlayer.start(process, stage.timeout());
   }

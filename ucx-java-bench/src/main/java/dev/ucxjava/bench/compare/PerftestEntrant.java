@@ -70,7 +70,7 @@ final class PerftestEntrant implements Entrant {
       var _ = server.awaitExit(stage.timeout());
       transport = result.transport();
       nanosEach = result.nanosPerMessage() * messagesEach;
-      return new Sample(result.nanosPerMessage(), 0, 0);
+      return new Sample(result.nanosPerMessage(), 0);
     }
   }
 

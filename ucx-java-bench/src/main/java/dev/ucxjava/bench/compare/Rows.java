@@ -24,8 +24,8 @@ final class Rows {
   private static final Map<String, String> ANY_TRANSPORT = Map.of();
   private static final Map<String, String> ONLY_TCP = Map.of("TLS", "tcp");
 
-  /** The size of a future that carries a result, with a margin of a few fields. */
-  private static final int SMALL_OBJECT = 96;
+  /** Bytes, averaged over a send and a receive. */
+  private static final int SMALL_OBJECT = 64;
 
   private static final Java POLLER = new Java("Poller", Workload.of(Stack.POLLER));
   private static final Java FUTURES = new Java("futures", Workload.of(Stack.FUTURES));

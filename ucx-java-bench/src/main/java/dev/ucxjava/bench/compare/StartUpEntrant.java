@@ -40,7 +40,7 @@ final class StartUpEntrant implements Entrant {
       long nanos = System.nanoTime() - start;
       transport = child.awaitLine(FirstMessage.TRANSPORT, stage.timeout());
       child.awaitSuccess(stage.timeout());
-      return new Sample((double) nanos, 0, 0);
+      return new Sample((double) nanos, 0);
     }
   }
 

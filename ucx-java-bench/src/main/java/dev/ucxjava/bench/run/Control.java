@@ -31,7 +31,7 @@ final class Control implements AutoCloseable {
     OPEN,
     CONNECT,
     PREPARE,
-    RUN,
+    RUN, SETTLE,
     CHECK
   }
 

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 public final class LocalPlayer implements Player {
   private final Place place;
   private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-  private final @Nullable CompilationMXBean compilers = ManagementFactory.getCompilationMXBean();
+  
   private @Nullable Side side;
-  private int messagesPerPing;
+  private int messagesPerPing; private boolean hasThreads;
   private @Nullable Histogram histogram;
 
   public LocalPlayer(Place place) {
@@ -30,7 +30,7 @@ public final class LocalPlayer implements Player {
   public String open(Workload workload) {
     side = Side.open(workload, place);
     messagesPerPing = workload.api().messagesPerPing();
-    return side.offer();
+    hasThreads = workload.stack() == Workload.Stack.FUTURES; return side.offer();
   }
 
   @Override
@@ -52,21 +52,22 @@ public final class LocalPlayer implements Player {
   public Sample run(Run run) {
     Side side = side();
     if (side.answersByItself()) {
-      return new Sample(0, 0, compilationMillis());
+      return new Sample(0, 0);
     }
     boolean oneWay = run.pattern().oneWay();
     if (run.leadIn() > 0) {
       play(side, oneWay ? Pattern.ONE_WAY : Pattern.PING_PONG, run.leadIn(), null);
     }
-    long allocatedBefore = threads.getTotalThreadAllocatedBytes();
+    long allocatedBefore = allocatedBytes();
     long nanos = play(side, run.pattern(), run.count(), histogram);
-    long allocated = threads.getTotalThreadAllocatedBytes() - allocatedBefore;
+    long allocated = allocatedBytes() - allocatedBefore;
     double messages = oneWay ? run.count() + messagesPerPing : run.count() * messagesPerPing;
-    return new Sample(nanos / messages, allocated / messages, compilationMillis());
+    return new Sample(nanos / messages, allocated / messages);
   }
 
-  @Override
-  public String check() {
+  @Override public long settle() { return Compilers.awaitIdle(); }
+
+@Override public String check() {
     if (!side().answersByItself()) {
       side().check();
     }
@@ -167,7 +168,5 @@ public final class LocalPlayer implements Player {
     side.drain();
   }
 
-  private long compilationMillis() {
-    return compilers == null ? 0 : compilers.getTotalCompilationTime();
-  }
+  private long allocatedBytes() { return hasThreads ? threads.getTotalThreadAllocatedBytes() : threads.getCurrentThreadAllocatedBytes(); }
 }

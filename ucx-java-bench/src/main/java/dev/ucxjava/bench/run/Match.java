@@ -12,11 +12,12 @@ import java.util.function.Function;
 public final class Match implements AutoCloseable {
   private static final long WARM_UP_SLICE_NANOS = 20_000_000;
 
-  /** Longer than most compilations, whose time is only counted as they end. */
-  private static final long QUIET_NANOS = 200_000_000;
+  // Either shows that no further compilation is due: C2 takes a method after 15,000 calls at most.
+  private static final long QUIET_COUNT = 40_000;
+  private static final long QUIET_NANOS = 120_000_000;
 
   /** The control messages between runs keep the compilers this busy. */
-  private static final long QUIET_MILLIS = 2;
+  private static final long NEGLIGIBLE_MILLIS = 25;
 
   private final Player client;
   private final RemotePlayer server;
@@ -64,6 +65,12 @@ public final class Match implements AutoCloseable {
     return both(player -> player.run(run)).client();
   }
 
+  /** Waits until both sides' JIT compilers are idle, and returns the milliseconds they have worked. */
+  public long settle() {
+    Both<Long> millis = both(Player::settle);
+    return millis.client() + millis.server();
+  }
+
   /** Has the server answer pings from now on, and returns at once. Only closing ends that. */
   public void answerForEver() {
     var _ = serverCalls.submit(() -> server.run(new Run(Pattern.PING_PONG, Long.MAX_VALUE, 0)));
@@ -75,33 +82,33 @@ public final class Match implements AutoCloseable {
    * @return about how many nanoseconds each count of a run takes
    */
   public double warmUp(Pattern pattern, Duration limit) {
-    long start = System.nanoTime();
-    long quietSince = start;
-    long compiled = -QUIET_MILLIS - 1;
-    long count = 1;
-    double nanosEach;
-    long now;
-    do {
-      Run run = Run.of(pattern, count);
-      long before = System.nanoTime();
-      Both<Sample> samples = both(player -> player.run(run));
-      now = System.nanoTime();
-      nanosEach = (double) (now - before) / count;
-      count = Math.clamp((long) (WARM_UP_SLICE_NANOS / nanosEach), count / 2 + 1, count * 8);
-      long total = samples.client().compilationMillis() + samples.server().compilationMillis();
-      if (total - compiled > QUIET_MILLIS) {
-        compiled = total;
-        quietSince = now;
+    long deadline = System.nanoTime() + limit.toNanos();
+    long compiled = 0;
+    long quietCount = 0;
+    long quietNanos = 0;
+    for (long count = 1; ; ) {
+      long start = System.nanoTime();
+      var _ = run(Run.of(pattern, count));
+      long nanos = System.nanoTime() - start;
+      quietCount += count;
+      quietNanos += nanos;
+      long millis = settle();
+      if (millis - compiled > NEGLIGIBLE_MILLIS) {
+        compiled = millis;
+        quietCount = 0;
+        quietNanos = 0;
       }
-    } while (now - quietSince < QUIET_NANOS && now - start < limit.toNanos());
-    return nanosEach;
+      if ((quietCount > QUIET_COUNT && quietNanos > 2 * WARM_UP_SLICE_NANOS) || quietNanos > QUIET_NANOS || System.nanoTime() - deadline > 0) {
+        return (double) nanos / count;
+      }
+      count = Math.clamp(count * WARM_UP_SLICE_NANOS / nanos, count / 2 + 1, count * 16);
+    }
   }
 
   @Override
   public void close() {
-    try (server) {
-      client.close();
-    } finally {
+    // The server first: it may still be waiting for a ping, and would report the client's leaving.
+    try (client) { server.close(); } finally {
       serverCalls.shutdownNow();
     }
   }

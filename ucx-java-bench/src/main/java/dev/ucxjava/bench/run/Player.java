@@ -13,7 +13,10 @@ public interface Player extends AutoCloseable {
 
   Sample run(Run run);
 
-  /** Checks the last message, and returns the transport that it took. */
+  /** Waits until its JIT compilers are idle, and returns the milliseconds they have worked. */
+ long settle();
+
+ /** Checks the last message, and returns the transport that it took. */
   String check();
 
   @Override

@@ -16,18 +16,19 @@ import java.net.Socket;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Plays one side as a {@link RemotePlayer} directs, until that closes.
  *
  * @param server whether the side is the server
- * @param playsRivals whether other stacks than the library's may be asked for
+ * @param admission throws for a workload that must not be played
  * @param settings the UCX options of the side
  * @param memory the memory of the side
  */
 public record PlayerServer(
     boolean server,
-    boolean playsRivals,
+    Consumer<Workload> admission,
     Map<String, String> settings,
     MessageMemory.Options memory) {
   static final String READY = "listening on ";
@@ -72,7 +73,7 @@ public record PlayerServer(
             .findAny()
             .orElseThrow(() -> Failure.failed(Control.NOT_BENCH));
     return switch (order) {
-      case OPEN -> player.open(permitted(message.value(Workload.class)));
+      case OPEN -> { Workload workload = message.value(Workload.class); admission.accept(workload); yield player.open(workload); }
       case CONNECT -> {
         player.connect(message.value(String.class));
         yield true;
@@ -82,15 +83,9 @@ public record PlayerServer(
         yield true;
       }
       case RUN -> player.run(message.value(Run.class));
-      case CHECK -> player.check();
+      case SETTLE -> player.settle();
+case CHECK -> player.check();
     };
   }
 
-  /** The rivals trust their peer's address, and spin for ever if it dies. */
-  private Workload permitted(Workload workload) {
-    if (!playsRivals && !workload.stack().isOurs()) {
-      throw Failure.failed("this server does not play " + workload.stack());
-    }
-    return workload;
-  }
 }

@@ -1,5 +1,9 @@
 package dev.ucxjava.bench.run;
 
+import dev.ucxjava.bench.side.UcxSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import dev.ucxjava.bench.run.Control.Message;
 import dev.ucxjava.bench.run.Control.Order;
 import dev.ucxjava.bench.side.Workload;
@@ -40,8 +44,15 @@ public final class RemotePlayer implements Player {
     return new RemotePlayer(Child.start(process), null, timeout);
   }
 
-  @Override
-  public String open(Workload workload) {
+  /** Starts a server on this host, with those UCX options and those arguments for its memory. */
+  public static RemotePlayer startServer(Map<String, String> settings, List<String> memory, Duration timeout) {
+    List<String> arguments = new ArrayList<>(List.of("bench", "player", "server"));
+    arguments.addAll(UcxSettings.arguments(settings));
+    arguments.addAll(memory);
+    return start(Child.self(List.of(), arguments), timeout);
+  }
+
+  @Override public String open(Workload workload) {
     return call(Order.OPEN, workload, String.class);
   }
 
@@ -60,8 +71,9 @@ public final class RemotePlayer implements Player {
     return call(Order.RUN, run, Sample.class);
   }
 
-  @Override
-  public String check() {
+  @Override public long settle() { return call(Order.SETTLE, true, Long.class); }
+
+@Override public String check() {
     return call(Order.CHECK, true, String.class);
   }
 

@@ -42,7 +42,7 @@ abstract class FutureSide implements Side {
     this.workload = workload;
     this.place = place;
     window = new CompletableFuture<?>[workload.window()];
-    context = place.newContext();
+    context = UcxSettings.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
     memory = place.memory().open(context);
     Worker.Builder builder = context.workerBuilder();
     worker = (workload.spin() ? builder.spinTime(FOR_EVER) : builder).build();
@@ -51,11 +51,11 @@ abstract class FutureSide implements Side {
 
   static Side open(Workload workload, Place place) {
     return switch (workload.api()) {
-      case TAG -> new TagSide(workload, place);
+      case TAG -> workload.frames() > 1 ? new FrameSide(workload, place) : new TagSide(workload, place);
       case AM -> new MessageSide(workload, place);
       case REQUEST -> new RequestSide(workload, place);
       case STREAM -> new StreamSide(workload, place);
-      case GET, PUT -> throw new UnsupportedOperationException(workload.api().name());
+      case GET, PUT -> new RegionSide(workload, place);
     };
   }
 

@@ -14,8 +14,4 @@ import java.util.Map;
  * @param memory where the library's messages live
  */
 public record Place(
-    boolean server, InetAddress host, Map<String, String> settings, MessageMemory.Options memory) {
-  Context newContext() {
-    return UcxSettings.newContext(settings);
-  }
-}
+    boolean server, InetAddress host, Map<String, String> settings, MessageMemory.Options memory) {}

@@ -39,7 +39,7 @@ final class PollerSide extends PolledSide implements PollHandler {
     this.place = place;
     spin = workload.spin();
     tagged = workload.api() == Workload.Api.TAG;
-    context = place.newContext();
+    context = UcxSettings.builder(place.settings()).build();
     memory = place.memory().open(context);
     poller = context.workerBuilder().peerTimeout(PEER_TIMEOUT).buildPoller();
     poller.acceptMessages(ID);

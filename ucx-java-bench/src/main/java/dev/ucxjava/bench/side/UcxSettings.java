@@ -33,14 +33,14 @@ public final class UcxSettings {
   /** Throws now what each side would throw later. */
   public void requireAccepted() {
     if (!given.isEmpty()) {
-      newContext(given).close();
+      builder(given).build().close();
     }
   }
 
-  public static Context newContext(Map<String, String> settings) {
+  public static Context.Builder builder(Map<String, String> settings) {
     Context.Builder builder = Context.builder();
     settings.forEach(builder::option);
-    return builder.build();
+    return builder;
   }
 
   public static List<String> arguments(Map<String, String> settings) {

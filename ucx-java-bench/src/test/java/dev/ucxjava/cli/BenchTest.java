@@ -1,0 +1,130 @@
+package dev.ucxjava.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.Prerequisites;
+import dev.ucxjava.testing.UcxPrefix;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The three benchmark commands, with counts too small to mean anything. */
+@Timeout(120)
+class BenchTest {
+  private static final String BRIEFLY = " --iterations 3 --warm-up 1";
+  private static final String ONE_ROUND = " --rounds 1 --round-time 1ms --warm-up 1ms";
+
+  @Test
+  void reportsEachSizeAsJson() {
+    JsonObject report = json(Cli.run("bench --size 0,64k --progress poller --format json" + BRIEFLY));
+    assertThat(report.get("format_version").getAsInt()).isEqualTo(1);
+    assertThat(report.getAsJsonObject("options").get("progress").getAsString()).isEqualTo("poller");
+    assertThat(column(report, "results", "size")).containsExactly("0", "65536");
+    JsonObject large = report.getAsJsonArray("results").get(1).getAsJsonObject();
+    assertThat(large.get("transport").getAsString()).contains("/memory");
+    assertThat(large.get("p50_us").getAsDouble()).isPositive().isLessThanOrEqualTo(large.get("p999_us").getAsDouble());
+    assertThat(large.get("bytes_per_second").getAsDouble()).isEqualTo(65536 * large.get("messages_per_second").getAsDouble());
+  }
+
+  @Test
+  void aClientMeasuresAgainstAServerThatWasStartedApart() {
+    try (ChildProcess server = startServer()) {
+      String csv = Cli.run(clientOf(server) + " --size 8 --api request --format csv" + BRIEFLY);
+      assertThat(csv.lines()).hasSize(2);
+      assertThat(csv).startsWith("size,transport,iterations,mean_us,").contains("\n8,tcp/lo,3,");
+      server.awaitSuccess(Cli.LIMIT);
+    }
+  }
+
+  @Test
+  void aServerKeepsItsMemoryShutUnlessTold() {
+    try (ChildProcess server = startServer()) {
+      assertThat(Cli.fail(clientOf(server) + " --api put", Failure.FAILED)).contains("it too needs --api get or put");
+    }
+  }
+
+  @Test
+  void comparesWithEveryRival(@TempDir Path folder) throws IOException {
+    Prerequisites.require(Files.isExecutable(UcxPrefix.path().resolve("bin/ucx_perftest")), "ucx_perftest");
+    String table =
+        Cli.run("bench compare latency --size 8,1k,256k --ucx " + UcxPrefix.path() + " --output " + folder + ONE_ROUND);
+    assertThat(table).contains("Poller / bare FFM", "at most 1.1", "JUCX / futures");
+    assertThat(folder.resolve("results.md")).hasContent(table);
+    JsonObject row = json(Files.readString(folder.resolve("results.json"))).getAsJsonArray("rows").get(0).getAsJsonObject();
+    assertThat(column(row, "figures", "contender")).contains("Poller", "futures", "bare FFM", "C", "C, our settings", "JUCX");
+    assertThat(column(row, "figures", "median")).map(Double::valueOf).allMatch(median -> median > 0);
+    assertThat(Files.readAllLines(folder.resolve("results.csv"))).hasSize(1 + row.getAsJsonArray("figures").size());
+    assertThat(folder.resolve("latency-latency.svg")).content().contains("JUCX");
+    assertThat(folder.resolve("latency-bandwidth.svg")).content().contains("GiB/s");
+  }
+
+  @Test
+  void measuresOnlyWhatIsAskedFor() {
+    String csv = Cli.run("bench compare start-up request --only futures,jucx --format csv" + ONE_ROUND);
+    assertThat(csv.lines().map(line -> line.split(",")[2])).containsExactly("contender", "new JVM", "request", "JUCX");
+  }
+
+  @Test
+  void jmhReportsTimeAndAllocation() {
+    String output =
+        Cli.prepare("bench jmh -p operation=TAG -p size=8 -wi 0 -i 1 -r 20ms").property("jmh.ignoreLock", "true").run();
+    assertThat(output).contains("/memory", "us/op", "gc.alloc.rate.norm");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          bench --server-only --client-only     | exclude each other
+          bench --port 1                        | need --server-only or --client-only
+          bench --client-only --port 70000      | out of range
+          bench --iterations 0                  | at least 1
+          bench --window 0                      | must be positive
+          bench --progress poller --api stream  | tag or am only
+          bench --api am --buffers 2            | need futures and --api tag
+          bench --set TLZ=tcp                   | TLZ
+          bench compare speed                   | is no row; there are latency
+          bench compare --rounds 0              | at least 1
+          bench compare --size 0                | starts at 1
+          bench compare --ucx /nonexistent      | holds no lib/libucp.so.0
+          bench jmh -i many                     | JMH
+          """)
+  void wrongUsageIsNamed(String arguments, String cause) {
+    StringWriter errors = new StringWriter();
+    int status = Main.commandLine().setErr(new PrintWriter(errors)).execute(arguments.split(" "));
+    assertThat(errors.toString()).contains(cause);
+    assertThat(status).isEqualTo(Failure.WRONG_USAGE);
+  }
+
+  private static ChildProcess startServer() {
+    return Cli.start("bench --server-only --port 0 --set TLS=tcp --set NET_DEVICES=lo");
+  }
+
+  private static String clientOf(ChildProcess server) {
+    return "bench --client-only --set NET_DEVICES=lo --port " + Addresses.parse(Cli.addressOf(server)).getPort();
+  }
+
+  private static JsonObject json(String text) {
+    return JsonParser.parseString(text).getAsJsonObject();
+  }
+
+  private static List<String> column(JsonObject parent, String array, String field) {
+    return parent.getAsJsonArray(array).asList().stream()
+        .map(JsonElement::getAsJsonObject)
+        .map(element -> element.get(field).getAsString())
+        .toList();
+  }
+}
