@@ -4,6 +4,7 @@ import dev.ucxjava.soak.SoakCommand;
 import dev.ucxjava.bench.BenchCommand;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -20,37 +21,49 @@ import picocli.CommandLine.UnmatchedArgumentException;
     scope = ScopeType.INHERIT,
     sortOptions = false,
     usageHelpAutoWidth = true,
-    footer = "%nExit status: 0 done, 1 failed, 2 wrong usage, 3 timed out.",
-    subcommands = {
-      DemoCommand.class,
+    footer = "%nExit status: 0 done, 1 failed, 2 wrong usage, 3 timed out.")
+public final class Main {
+  private static final List<Class<?>> COMMANDS =
+      List.of(DemoCommand.class,
       ListenCommand.class,
       SendCommand.class,
       ReproCommand.class,
       SoakCommand.class,
-      BenchCommand.class,
-    })
-public final class Main {
+      BenchCommand.class);
+
   private Main() {}
 
   public static void main(String[] arguments) {
     ParentWatch.startIfChild();
     int status;
     try {
-      status = commandLine().execute(arguments);
+      status = commandLine(arguments).execute(arguments);
     } catch (OutOfMemoryError e) {
       status = Failure.of(e).print();
     }
     System.exit(status);
   }
 
-  private static CommandLine commandLine() {
-    return new CommandLine(new Main())
+  private static CommandLine commandLine(String[] arguments) {
+    CommandLine main = new CommandLine(new Main());
+    commandsFor(arguments).forEach(main::addSubcommand);
+    return main
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .registerConverter(Duration.class, Durations::parse)
         .registerConverter(InetSocketAddress.class, Addresses::parse)
         .setParameterExceptionHandler((wrong, _) -> reportUsage(wrong))
         .setExecutionExceptionHandler((thrown, _, _) -> Failure.of(thrown).print());
+  }
+
+  /** Only the one that is named, if one is: reading a command's options slows every start. */
+  private static List<Class<?>> commandsFor(String[] arguments) {
+    for (Class<?> command : COMMANDS) {
+      if (arguments.length > 0 && command.getAnnotation(Command.class).name().equals(arguments[0])) {
+        return List.of(command);
+      }
+    }
+    return COMMANDS;
   }
 
   private static int reportUsage(ParameterException wrong) {

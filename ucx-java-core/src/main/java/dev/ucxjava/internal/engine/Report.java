@@ -99,7 +99,7 @@ final class Report {
         operation.stage() == Operation.Stage.IN_FLIGHT
             ? operation instanceof Send ? "waiting for the peer to take it" : "under way"
             : operation instanceof Send ? "waiting for credit" : "waiting for a message";
-    if (operation instanceof Access && operation.stage == Operation.Stage.WAITING) {
+    if (operation instanceof Access && operation.stage() == Operation.Stage.WAITING) {
       stage = "waiting for the owner or for earlier operations";
     }
     return operation.describe() + ", " + stage + ", " + age(operation.since);
