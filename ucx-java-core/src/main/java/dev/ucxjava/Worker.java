@@ -1,7 +1,5 @@
 package dev.ucxjava;
 
-import java.util.List;
-import java.util.ArrayList;
 import dev.ucxjava.internal.engine.Limits;
 import dev.ucxjava.internal.engine.Receive;
 import dev.ucxjava.internal.engine.RegionMemory;
@@ -13,6 +11,8 @@ import java.lang.foreign.SegmentAllocator;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -88,7 +88,8 @@ public final class Worker implements AutoCloseable {
 
   /**
    * As {@link #connect(InetSocketAddress)}, by a worker's address. On the managed wire two workers
-   * have one such connection at a time, whichever asks first: if it exists, this gives its endpoint.
+   * have one such connection at a time, whichever asks first: if it exists, this gives its
+   * endpoint.
    *
    * <p>Over shared memory UCX is slow to notice that such a peer has died and never sees it abort,
    * so that may take the peer timeout.

@@ -4,8 +4,8 @@ import dev.ucxjava.internal.engine.PeerAddress;
 import java.util.Arrays;
 
 /**
- * How to reach a worker without a listener. It is a plain value, valid while that worker lives: send
- * its bytes by any means, and give it to {@link Worker#connect(WorkerAddress)}.
+ * How to reach a worker without a listener. It is a plain value, valid while that worker lives:
+ * send its bytes by any means, and give it to {@link Worker#connect(WorkerAddress)}.
  */
 public final class WorkerAddress {
   final PeerAddress address;

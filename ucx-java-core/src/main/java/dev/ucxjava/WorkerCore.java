@@ -1,15 +1,14 @@
 package dev.ucxjava;
 
-import java.util.function.Function;
-import dev.ucxjava.internal.engine.Knock;
-import dev.ucxjava.internal.engine.PeerAddress;
 import dev.ucxjava.internal.engine.Acceptor;
 import dev.ucxjava.internal.engine.Connection;
 import dev.ucxjava.internal.engine.Engine;
 import dev.ucxjava.internal.engine.Host;
 import dev.ucxjava.internal.engine.Inbound;
+import dev.ucxjava.internal.engine.Knock;
 import dev.ucxjava.internal.engine.Limits;
 import dev.ucxjava.internal.engine.Operation;
+import dev.ucxjava.internal.engine.PeerAddress;
 import dev.ucxjava.internal.engine.Settings;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Payloads;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -186,9 +186,14 @@ final class WorkerCore implements Host, Context.Member {
               if (known != null && origin instanceof Endpoint endpoint) {
                 return known.takesSends()
                     ? () -> CompletableFuture.completedFuture(endpoint)
-                    : () -> endpoint.closed().exceptionally(_ -> null).thenCompose(_ -> connect(address));
+                    : () ->
+                        endpoint
+                            .closed()
+                            .exceptionally(_ -> null)
+                            .thenCompose(_ -> connect(address));
               }
-              EventPromise<Endpoint> promise = dial(fresh -> engine.addresses.connect(address, fresh));
+              EventPromise<Endpoint> promise =
+                  dial(fresh -> engine.addresses.connect(address, fresh));
               return () -> promise;
             });
     return outcome.get();

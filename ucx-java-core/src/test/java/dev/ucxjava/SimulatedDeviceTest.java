@@ -74,6 +74,11 @@ class SimulatedDeviceTest {
     public void attachThread() {}
 
     @Override
+    public HostBuffer takeHostBuffer(long size) {
+      return null;
+    }
+
+    @Override
     public boolean copy(long source, long target, long size) {
       NativeMemory.copy(source, target, size);
       return true;

@@ -25,7 +25,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 class WorkerAddressTest {
   /** Format version 1. These bytes must stay readable for ever. */
-  private static final byte[] GOLDEN = HexFormat.of().parseHex("554a5741010000001f000000010000000807060504030201aabbcc2d76e8c7");
+  private static final byte[] GOLDEN =
+      HexFormat.of().parseHex("554a5741010000001f000000010000000807060504030201aabbcc2d76e8c7");
 
   /** Large enough for a rendezvous, which needs UCX's own pairing of the endpoints. */
   private static final int SIZE = 2 << 20;
@@ -161,7 +162,8 @@ class WorkerAddressTest {
 
     public static void main(String[] arguments) {
       WorkerAddress parent = WorkerAddress.fromBytes(HexFormat.of().parseHex(arguments[1]));
-      Worker worker = context(Route.valueOf(arguments[0])).workerBuilder().wire(parent.wire()).build();
+      Worker worker =
+          context(Route.valueOf(arguments[0])).workerBuilder().wire(parent.wire()).build();
       System.out.println(HexFormat.of().formatHex(worker.address().toBytes()));
       Buffer message = await(worker.receive(1));
       await(worker.connect(parent)).send(2, message.segment());

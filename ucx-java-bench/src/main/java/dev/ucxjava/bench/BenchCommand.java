@@ -1,7 +1,7 @@
 package dev.ucxjava.bench;
 
-import dev.ucxjava.bench.jmh.JmhCommand;
 import dev.ucxjava.bench.compare.CompareCommand;
+import dev.ucxjava.bench.jmh.JmhCommand;
 import dev.ucxjava.bench.report.Format;
 import dev.ucxjava.bench.report.Machine;
 import dev.ucxjava.bench.report.ProgressBar;
@@ -16,7 +16,6 @@ import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.bench.side.Workload.Api;
 import dev.ucxjava.bench.side.Workload.Buffers;
 import dev.ucxjava.bench.side.Workload.Stack;
-import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.MessageMemory;
 import dev.ucxjava.internal.loader.UcxLibrary;
@@ -126,7 +125,8 @@ public final class BenchCommand implements Callable<Integer> {
 
   @Option(
       names = "--server-memory",
-      paramLabel = "host|cuda", description = "The --memory of the server that this starts. Default: the same.")
+      paramLabel = "host|cuda",
+      description = "The --memory of the server that this starts. Default: the same.")
   private @Nullable String serverMemory;
 
   @Option(
@@ -158,7 +158,8 @@ public final class BenchCommand implements Callable<Integer> {
       throw Failure.wrongUsage("the host '" + host + "' is unknown");
     }
     Workload workload = workload();
-    memory.validate(); settings.requireAccepted();
+    memory.validate();
+    settings.requireAccepted();
     if (serverOnly) {
       new PlayerServer(true, this::admit, settings.asGiven(), memory)
           .serveOnce(address, spec.commandLine().getOut());
@@ -196,7 +197,8 @@ public final class BenchCommand implements Callable<Integer> {
   private void admit(Workload asked) {
     // The rivals trust their peer's address, and spin for ever if it dies.
     require(asked.stack().isOurs(), "this server does not play " + asked.stack());
-    require(api.isOneSided() || !asked.api().isOneSided(),
+    require(
+        api.isOneSided() || !asked.api().isOneSided(),
         "get and put open the server's memory to its client, so it too needs --api get or put");
   }
 
@@ -212,7 +214,10 @@ public final class BenchCommand implements Callable<Integer> {
     LocalPlayer client = new LocalPlayer(new Place(false, address.getAddress(), options, memory));
     try (Match match =
             new Match(
-                client, clientOnly ? RemotePlayer.at(address, timeout) : RemotePlayer.startServer(options, serverMemoryArguments(), timeout));
+                client,
+                clientOnly
+                    ? RemotePlayer.at(address, timeout)
+                    : RemotePlayer.startServer(options, serverMemoryArguments(), timeout));
         ProgressBar bar = ProgressBar.onStandardError(spec.commandLine().getErr())) {
       match.connect(workload);
       Passes passes =
@@ -222,10 +227,9 @@ public final class BenchCommand implements Callable<Integer> {
     }
   }
 
-  
-
   private List<String> serverMemoryArguments() {
-    List<String> arguments = new ArrayList<>("host".equalsIgnoreCase(serverMemory) ? List.of() : memory.arguments());
+    List<String> arguments =
+        new ArrayList<>("host".equalsIgnoreCase(serverMemory) ? List.of() : memory.arguments());
     replace(arguments, "--memory=", serverMemory);
     replace(arguments, "--device=", serverDevice);
     return arguments;

@@ -1,7 +1,7 @@
 package dev.ucxjava.cli;
 
-import dev.ucxjava.soak.SoakCommand;
 import dev.ucxjava.bench.BenchCommand;
+import dev.ucxjava.soak.SoakCommand;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -24,12 +24,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
     footer = "%nExit status: 0 done, 1 failed, 2 wrong usage, 3 timed out.")
 public final class Main {
   private static final List<Class<?>> COMMANDS =
-      List.of(DemoCommand.class,
-      ListenCommand.class,
-      SendCommand.class,
-      ReproCommand.class,
-      SoakCommand.class,
-      BenchCommand.class);
+      List.of(
+          DemoCommand.class,
+          ListenCommand.class,
+          SendCommand.class,
+          ReproCommand.class,
+          SoakCommand.class,
+          BenchCommand.class);
 
   private Main() {}
 
@@ -44,11 +45,10 @@ public final class Main {
     System.exit(status);
   }
 
-  private static CommandLine commandLine(String[] arguments) {
+  static CommandLine commandLine(String... arguments) {
     CommandLine main = new CommandLine(new Main());
     commandsFor(arguments).forEach(main::addSubcommand);
-    return main
-        .setCaseInsensitiveEnumValuesAllowed(true)
+    return main.setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .registerConverter(Duration.class, Durations::parse)
         .registerConverter(InetSocketAddress.class, Addresses::parse)
@@ -59,7 +59,8 @@ public final class Main {
   /** Only the one that is named, if one is: reading a command's options slows every start. */
   private static List<Class<?>> commandsFor(String[] arguments) {
     for (Class<?> command : COMMANDS) {
-      if (arguments.length > 0 && command.getAnnotation(Command.class).name().equals(arguments[0])) {
+      if (arguments.length > 0
+          && command.getAnnotation(Command.class).name().equals(arguments[0])) {
         return List.of(command);
       }
     }

@@ -1,14 +1,15 @@
 package dev.ucxjava.soak;
 
-import java.util.ArrayList;
-import dev.ucxjava.Context;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.cli.Failure;
-import java.util.List;
-import dev.ucxjava.Listener;
 import static java.lang.foreign.MemorySegment.NULL;
+
+import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Listener;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Failure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Many connections to the soaked worker, from a second one in this process. */
 final class Churn {

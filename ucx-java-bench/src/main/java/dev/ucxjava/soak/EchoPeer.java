@@ -1,10 +1,10 @@
 package dev.ucxjava.soak;
 
 import dev.ucxjava.Buffer;
-import java.util.concurrent.CompletionException;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Worker;
+import java.util.concurrent.CompletionException;
 
 /** The other process: it sends back each tag message and answers each request with its body. */
 final class EchoPeer {
@@ -17,7 +17,9 @@ final class EchoPeer {
   static void serve(String transports) throws InterruptedException {
     Worker worker = SoakCommand.contextWith(transports).newWorker();
     answerRequests(worker);
-    Listener listener = worker.listen(SoakCommand.ANY_PORT, peer -> Thread.startVirtualThread(() -> echoTags(peer)));
+    Listener listener =
+        worker.listen(
+            SoakCommand.ANY_PORT, peer -> Thread.startVirtualThread(() -> echoTags(peer)));
     System.out.println(PORT + listener.localAddress().getPort());
     Thread.currentThread().join();
   }

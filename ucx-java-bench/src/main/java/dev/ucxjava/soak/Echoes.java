@@ -1,16 +1,17 @@
 package dev.ucxjava.soak;
 
-import java.util.ArrayList;
+import static java.lang.foreign.MemorySegment.NULL;
+
 import dev.ucxjava.Buffer;
-import java.util.concurrent.CompletableFuture;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.cli.Failure;
-import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
-import java.lang.foreign.MemorySegment;
-import static java.lang.foreign.MemorySegment.NULL;
-import java.util.Random;
 import dev.ucxjava.cli.Sizes;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
 
 /** Round trips of random kinds and sizes, each checked byte by byte. For any thread. */
 final class Echoes {
@@ -39,7 +40,8 @@ final class Echoes {
       started.forEach(this::check);
     } finally {
       for (Trip trip : started) {
-        SoakCommand.within(trip.echo().thenAccept(Buffer::close).exceptionally(_ -> null), "an echo");
+        SoakCommand.within(
+            trip.echo().thenAccept(Buffer::close).exceptionally(_ -> null), "an echo");
       }
     }
   }
@@ -62,7 +64,8 @@ final class Echoes {
   private void check(Trip trip) {
     long wrong = SoakCommand.within(trip.echo(), "an echo").segment().mismatch(trip.sent());
     if (wrong >= 0) {
-      throw Failure.failed("the echo of " + trip.sent().byteSize() + " bytes differs at offset " + wrong);
+      throw Failure.failed(
+          "the echo of " + trip.sent().byteSize() + " bytes differs at offset " + wrong);
     }
     trips.increment();
     bytes.add(trip.sent().byteSize());

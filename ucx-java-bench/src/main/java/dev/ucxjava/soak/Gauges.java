@@ -1,24 +1,25 @@
 package dev.ucxjava.soak;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Failure;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
-import dev.ucxjava.Worker;
-
-import java.util.LinkedHashMap;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** Prints what this process uses, phase by phase, and judges whether that levels off. */
 final class Gauges {
   private static final int MIB_SHIFT = 20;
@@ -59,10 +60,16 @@ final class Gauges {
         (phase, readings) -> {
           for (int i = 0; i < gauges.size(); i++) {
             int column = i;
-            long peak = readings.stream().limit((readings.size() + 1) / 2).mapToLong(r -> r[column]).max().orElseThrow();
+            long peak =
+                readings.stream()
+                    .limit((readings.size() + 1) / 2)
+                    .mapToLong(r -> r[column])
+                    .max()
+                    .orElseThrow();
             long last = readings.getLast()[column];
             if (last > peak + gauges.get(column).slack()) {
-              growing.add("%s from %d to %d (%s)".formatted(gauges.get(column).name(), peak, last, phase));
+              growing.add(
+                  "%s from %d to %d (%s)".formatted(gauges.get(column).name(), peak, last, phase));
             }
           }
         });
@@ -72,7 +79,8 @@ final class Gauges {
   }
 
   private static void printRow(String title, Stream<?> cells) {
-    System.out.println("%-26s".formatted(title) + cells.map("%12s"::formatted).collect(Collectors.joining()));
+    System.out.println(
+        "%-26s".formatted(title) + cells.map("%12s"::formatted).collect(Collectors.joining()));
   }
 
   private static long liveHeapMib() {
@@ -89,7 +97,10 @@ final class Gauges {
   }
 
   private static long status(String field) {
-    return lines("status").filter(line -> line.startsWith(field + ":")).mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum();
+    return lines("status")
+        .filter(line -> line.startsWith(field + ":"))
+        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+        .sum();
   }
 
   private static Stream<String> lines(String file) {

@@ -1,17 +1,18 @@
 package dev.ucxjava.soak;
 
-import dev.ucxjava.cli.Child;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.time.Duration;
+import static java.lang.Integer.parseInt;
+
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Failure;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Random;
-import dev.ucxjava.Worker;
-import static java.lang.Integer.parseInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.LockSupport;
 
 /** One peer process, the connection to it and the traffic on that; and the faults done to them. */
 final class Lane implements AutoCloseable {
@@ -31,7 +32,8 @@ final class Lane implements AutoCloseable {
   private volatile boolean hurried;
 
   /** {@code traffic} ends, with the time, when the connection has. */
-  private record Session(InetSocketAddress address, Endpoint endpoint, CompletableFuture<Long> traffic) {}
+  private record Session(
+      InetSocketAddress address, Endpoint endpoint, CompletableFuture<Long> traffic) {}
 
   Lane(Worker worker, String transports, Echoes echoes, Random random) {
     this.worker = worker;
@@ -94,14 +96,18 @@ final class Lane implements AutoCloseable {
   }
 
   private static InetSocketAddress addressOf(Child peer) {
-    return new InetSocketAddress("127.0.0.1", parseInt(peer.awaitLine(EchoPeer.PORT, SoakCommand.LIMIT)));
+    return new InetSocketAddress(
+        "127.0.0.1", parseInt(peer.awaitLine(EchoPeer.PORT, SoakCommand.LIMIT)));
   }
 
   private Session connect(InetSocketAddress address) {
     Endpoint endpoint = SoakCommand.within(worker.connect(address), "a connect");
     Random sizes = new Random(random.nextLong());
     return new Session(
-        address, endpoint, CompletableFuture.supplyAsync(() -> run(endpoint, sizes), Thread.ofPlatform().daemon()::start));
+        address,
+        endpoint,
+        CompletableFuture.supplyAsync(
+            () -> run(endpoint, sizes), Thread.ofPlatform().daemon()::start));
   }
 
   private long run(Endpoint endpoint, Random sizes) {
@@ -116,7 +122,8 @@ final class Lane implements AutoCloseable {
   }
 
   private void signal(String name) {
-    try (Child kill = Child.start(new ProcessBuilder("sh", "-c", "kill -s " + name + " " + peer.pid()))) {
+    try (Child kill =
+        Child.start(new ProcessBuilder("sh", "-c", "kill -s " + name + " " + peer.pid()))) {
       kill.awaitSuccess(SoakCommand.LIMIT);
     }
   }

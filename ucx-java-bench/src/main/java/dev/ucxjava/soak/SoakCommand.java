@@ -1,20 +1,20 @@
 package dev.ucxjava.soak;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import dev.ucxjava.Context;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Failure;
 import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import java.time.Duration;
 import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import dev.ucxjava.Worker;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "soak",
@@ -27,19 +27,34 @@ public final class SoakCommand implements Callable<Integer> {
 
   static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
 
-  @Option(names = "--duration", paramLabel = "TIME", description = "How long traffic and faults last. Default: 10m.")
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "How long traffic and faults last. Default: 10m.")
   private Duration duration = Duration.ofMinutes(10);
 
-  @Option(names = "--fault-every", paramLabel = "TIME", description = "The time between two faults. Default: 3s.")
+  @Option(
+      names = "--fault-every",
+      paramLabel = "TIME",
+      description = "The time between two faults. Default: 3s.")
   private Duration faultEvery = Duration.ofSeconds(3);
 
-  @Option(names = "--cycles", paramLabel = "NUMBER", description = "How often to connect and close. Default: ${DEFAULT-VALUE}.")
+  @Option(
+      names = "--cycles",
+      paramLabel = "NUMBER",
+      description = "How often to connect and close. Default: ${DEFAULT-VALUE}.")
   private int cycles = 10_000;
 
-  @Option(names = "--endpoints", paramLabel = "NUMBER", description = "How many connections at once. Default: ${DEFAULT-VALUE}.")
+  @Option(
+      names = "--endpoints",
+      paramLabel = "NUMBER",
+      description = "How many connections at once. Default: ${DEFAULT-VALUE}.")
   private int endpoints = 1000;
 
-  @Option(names = "--seed", paramLabel = "NUMBER", description = "Picks the sizes and faults. Default: ${DEFAULT-VALUE}.")
+  @Option(
+      names = "--seed",
+      paramLabel = "NUMBER",
+      description = "Picks the sizes and faults. Default: ${DEFAULT-VALUE}.")
   private long seed = 1;
 
   @Option(names = "--echo-peer", hidden = true)
@@ -56,7 +71,8 @@ public final class SoakCommand implements Callable<Integer> {
     }
     try (Context context = contextWith("all")) {
       System.out.println("UCX " + context.ucxVersion() + ", seed " + seed);
-      Worker worker = context.workerBuilder().peerTimeout(Lane.PEER_TIMEOUT).connectTimeout(LIMIT).build();
+      Worker worker =
+          context.workerBuilder().peerTimeout(Lane.PEER_TIMEOUT).connectTimeout(LIMIT).build();
       Gauges gauges = new Gauges(worker);
       String traffic = new Storm(worker, new Random(seed), gauges).blow(duration, faultEvery);
       Churn churn = new Churn(context, worker, gauges);

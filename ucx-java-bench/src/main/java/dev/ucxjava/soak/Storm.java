@@ -1,14 +1,14 @@
 package dev.ucxjava.soak;
 
-import java.util.ArrayList;
+import dev.ucxjava.Worker;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
-import dev.ucxjava.Worker;
 
-import java.util.EnumMap;
 /** Traffic with two peers over shared memory and one over TCP, and a fault every few seconds. */
 final class Storm {
   private static final int READINGS = 10;

@@ -28,14 +28,18 @@ class BenchTest {
 
   @Test
   void reportsEachSizeAsJson() {
-    JsonObject report = json(Cli.run("bench --size 0,64k --progress poller --format json" + BRIEFLY));
+    JsonObject report =
+        json(Cli.run("bench --size 0,64k --progress poller --format json" + BRIEFLY));
     assertThat(report.get("format_version").getAsInt()).isEqualTo(1);
     assertThat(report.getAsJsonObject("options").get("progress").getAsString()).isEqualTo("poller");
     assertThat(column(report, "results", "size")).containsExactly("0", "65536");
     JsonObject large = report.getAsJsonArray("results").get(1).getAsJsonObject();
     assertThat(large.get("transport").getAsString()).contains("/memory");
-    assertThat(large.get("p50_us").getAsDouble()).isPositive().isLessThanOrEqualTo(large.get("p999_us").getAsDouble());
-    assertThat(large.get("bytes_per_second").getAsDouble()).isEqualTo(65536 * large.get("messages_per_second").getAsDouble());
+    assertThat(large.get("p50_us").getAsDouble())
+        .isPositive()
+        .isLessThanOrEqualTo(large.get("p999_us").getAsDouble());
+    assertThat(large.get("bytes_per_second").getAsDouble())
+        .isEqualTo(65536 * large.get("messages_per_second").getAsDouble());
   }
 
   @Test
@@ -51,35 +55,54 @@ class BenchTest {
   @Test
   void aServerKeepsItsMemoryShutUnlessTold() {
     try (ChildProcess server = startServer()) {
-      assertThat(Cli.fail(clientOf(server) + " --api put", Failure.FAILED)).contains("it too needs --api get or put");
+      assertThat(Cli.fail(clientOf(server) + " --api put", Failure.FAILED))
+          .contains("it too needs --api get or put");
     }
   }
 
   @Test
   void comparesWithEveryRival(@TempDir Path folder) throws IOException {
-    Prerequisites.require(Files.isExecutable(UcxPrefix.path().resolve("bin/ucx_perftest")), "ucx_perftest");
+    Prerequisites.require(
+        Files.isExecutable(UcxPrefix.path().resolve("bin/ucx_perftest")), "ucx_perftest");
     String table =
-        Cli.run("bench compare latency --size 8,1k,256k --ucx " + UcxPrefix.path() + " --output " + folder + ONE_ROUND);
+        Cli.run(
+            "bench compare latency --size 8,1k,256k --ucx "
+                + UcxPrefix.path()
+                + " --output "
+                + folder
+                + ONE_ROUND);
     assertThat(table).contains("Poller / bare FFM", "at most 1.1", "JUCX / futures");
     assertThat(folder.resolve("results.md")).hasContent(table);
-    JsonObject row = json(Files.readString(folder.resolve("results.json"))).getAsJsonArray("rows").get(0).getAsJsonObject();
-    assertThat(column(row, "figures", "contender")).contains("Poller", "futures", "bare FFM", "C", "C, our settings", "JUCX");
-    assertThat(column(row, "figures", "median")).map(Double::valueOf).allMatch(median -> median > 0);
-    assertThat(Files.readAllLines(folder.resolve("results.csv"))).hasSize(1 + row.getAsJsonArray("figures").size());
+    JsonObject row =
+        json(Files.readString(folder.resolve("results.json")))
+            .getAsJsonArray("rows")
+            .get(0)
+            .getAsJsonObject();
+    assertThat(column(row, "figures", "contender"))
+        .contains("Poller", "futures", "bare FFM", "C", "C, our settings", "JUCX");
+    assertThat(column(row, "figures", "median"))
+        .map(Double::valueOf)
+        .allMatch(median -> median > 0);
+    assertThat(Files.readAllLines(folder.resolve("results.csv")))
+        .hasSize(1 + row.getAsJsonArray("figures").size());
     assertThat(folder.resolve("latency-latency.svg")).content().contains("JUCX");
     assertThat(folder.resolve("latency-bandwidth.svg")).content().contains("GiB/s");
   }
 
   @Test
   void measuresOnlyWhatIsAskedFor() {
-    String csv = Cli.run("bench compare start-up request --only futures,jucx --format csv" + ONE_ROUND);
-    assertThat(csv.lines().map(line -> line.split(",")[2])).containsExactly("contender", "new JVM", "request", "JUCX");
+    String csv =
+        Cli.run("bench compare start-up request --only futures,jucx --format csv" + ONE_ROUND);
+    assertThat(csv.lines().map(line -> line.split(",")[2]))
+        .containsExactly("contender", "new JVM", "request", "JUCX");
   }
 
   @Test
   void jmhReportsTimeAndAllocation() {
     String output =
-        Cli.prepare("bench jmh -p operation=TAG -p size=8 -wi 0 -i 1 -r 20ms").property("jmh.ignoreLock", "true").run();
+        Cli.prepare("bench jmh -p operation=TAG -p size=8 -wi 0 -i 1 -r 20ms")
+            .property("jmh.ignoreLock", "true")
+            .run();
     assertThat(output).contains("/memory", "us/op", "gc.alloc.rate.norm");
   }
 
@@ -114,7 +137,8 @@ class BenchTest {
   }
 
   private static String clientOf(ChildProcess server) {
-    return "bench --client-only --set NET_DEVICES=lo --port " + Addresses.parse(Cli.addressOf(server)).getPort();
+    return "bench --client-only --set NET_DEVICES=lo --port "
+        + Addresses.parse(Cli.addressOf(server)).getPort();
   }
 
   private static JsonObject json(String text) {

@@ -1,20 +1,24 @@
 package dev.ucxjava.soak;
 
-import java.util.concurrent.atomic.AtomicLong;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ucxjava.cli.Main;
 import dev.ucxjava.testing.ChildProcess;
 import java.time.Duration;
 import java.util.List;
-import dev.ucxjava.cli.Main;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class SoakTest {
   @Test
   @Timeout(180)
   void aShortRunGoesThroughEveryPhase() {
-    var command = ChildProcess.java(Main.class, "soak --duration 5s --fault-every 100ms --cycles 20 --endpoints 10".split(" "));
+    var command =
+        ChildProcess.java(
+            Main.class,
+            "soak --duration 5s --fault-every 100ms --cycles 20 --endpoints 10".split(" "));
     try (ChildProcess soak = command.jvmOptions("-XX:TieredStopAtLevel=1").start()) {
       assertThat(soak.awaitSuccess(Duration.ofSeconds(170)))
           .containsPattern("[1-9]\\d* round trips .* all intact")

@@ -1,34 +1,35 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.ucxjava.Delivery;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
+import static dev.ucxjava.testing.Waits.await;
+import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.OnEveryPath;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Delivery;
+import dev.ucxjava.Endpoint;
 import dev.ucxjava.PeerFailedException;
-import dev.ucxjava.testing.Route;
 import dev.ucxjava.TagFilter;
 import dev.ucxjava.TagMessage;
 import dev.ucxjava.Tags;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import java.util.function.UnaryOperator;
-import dev.ucxjava.testing.Waits;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.ucxjava.testing.Waits.await;
-import static dev.ucxjava.testing.Waits.failureOf;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Messages that are empty, huge, oddly named or left behind. */
 class AwkwardMessagesTest {
@@ -52,10 +53,12 @@ class AwkwardMessagesTest {
   void emptyMessagesArriveOnceAndLeaveTheNextIntact(Route route, Wire wire) {
     try (var pair = new Pair(route, wire)) {
       var bodies = new LinkedBlockingQueue<CompletableFuture<Buffer>>();
-      pair.serverWorker.onMessage(1, message -> {
-bodies.add(message.receive());
-return null;
-});
+      pair.serverWorker.onMessage(
+          1,
+          message -> {
+            bodies.add(message.receive());
+            return null;
+          });
       pair.client.send(1, NULL);
       pair.client.send(1, Bytes.pattern(100, 0));
       var sends =
@@ -92,7 +95,10 @@ return null;
       } else {
         pair.serverWorker.onMessage(1, message -> message.receive().thenAccept(body::complete));
       }
-      await(tagged ? pair.client.send(1, source.segment()) : pair.client.sendMessage(1, NULL, source.segment()));
+      await(
+          tagged
+              ? pair.client.send(1, source.segment())
+              : pair.client.sendMessage(1, NULL, source.segment()));
 
       try (Buffer received = await(body)) {
         assertThat(received.segment().byteSize()).isEqualTo(size);
@@ -106,7 +112,12 @@ return null;
   /** Without failure detection UCX names an endpoint by its address, unless it is told not to. */
   @Test
   void aMessageAnnouncedOnAnEndpointThatIsGoneFailsItsReceive() {
-    UnaryOperator<Worker.Builder> settings = b -> b.wire(Wire.PLAIN).peerFailureDetection(false).peerTimeout(Peer.NEVER).closeTimeout(Duration.ofMillis(100));
+    UnaryOperator<Worker.Builder> settings =
+        b ->
+            b.wire(Wire.PLAIN)
+                .peerFailureDetection(false)
+                .peerTimeout(Peer.NEVER)
+                .closeTimeout(Duration.ofMillis(100));
     try (var pair = new Pair(Route.TCP.context(), settings)) {
       pair.client.send(1, Bytes.pattern(8 << 20, 0));
       TagMessage announced = await(pair.serverWorker.claim(TagFilter.ANY));

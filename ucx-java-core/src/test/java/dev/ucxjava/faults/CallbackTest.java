@@ -1,31 +1,32 @@
 package dev.ucxjava.faults;
 
-import org.junit.jupiter.api.AfterEach;
-import java.lang.foreign.Arena;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.Executor;
-import java.io.IOException;
-import dev.ucxjava.Listener;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.MessageRejectedException;
-import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.Semaphore;
-import java.util.Set;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static java.lang.foreign.MemorySegment.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.Listener;
+import dev.ucxjava.MessageRejectedException;
+import dev.ucxjava.Worker;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** User code, in each place where the library calls it, doing all that it should not. */
 class CallbackTest {
@@ -154,7 +155,10 @@ class CallbackTest {
     var hookThread = new CompletableFuture<Thread>();
     var acceptThread = new CompletableFuture<Thread>();
     Worker worker =
-        pair.context.workerBuilder().onStart(() -> hookThread.complete(Thread.currentThread())).build();
+        pair.context
+            .workerBuilder()
+            .onStart(() -> hookThread.complete(Thread.currentThread()))
+            .build();
     assertThat(hookThread).isDone();
     var listener = worker.listen(Pair.ANY_PORT, _ -> acceptThread.complete(Thread.currentThread()));
     pair.clientWorker.connect(listener.localAddress());
@@ -174,10 +178,11 @@ class CallbackTest {
     operation
         .get()
         .thenRun(() -> repeat(times - 1, operation, done))
-        .exceptionally(failure -> {
-          done.completeExceptionally(failure);
-          return null;
-        });
+        .exceptionally(
+            failure -> {
+              done.completeExceptionally(failure);
+              return null;
+            });
   }
 
   /** Has the server call the code from that place, and returns once it has begun. */

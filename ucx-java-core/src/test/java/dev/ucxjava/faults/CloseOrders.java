@@ -1,20 +1,21 @@
 package dev.ucxjava.faults;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import java.util.List;
-import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.Pair;
-import dev.ucxjava.testing.Route;
-import dev.ucxjava.UcxException;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static java.lang.foreign.MemorySegment.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Closes a context, worker, listener and endpoint in every order with traffic running, each from a
@@ -32,7 +33,9 @@ final class CloseOrders {
     }
     Waits.until(
         "the library's threads have ended",
-        () -> Thread.getAllStackTraces().keySet().stream().noneMatch(t -> t.getName().startsWith("ucx-")));
+        () ->
+            Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(t -> t.getName().startsWith("ucx-")));
     System.out.println(order + " orders");
   }
 
@@ -40,7 +43,11 @@ final class CloseOrders {
     var pair = new Pair(Route.values()[order / 2 % 2], Wire.MANAGED);
     List<Runnable> left =
         new ArrayList<>(
-            List.of(pair.context::close, pair.serverWorker::close, pair.listener::close, pair.server::close));
+            List.of(
+                pair.context::close,
+                pair.serverWorker::close,
+                pair.listener::close,
+                pair.server::close));
     List<Runnable> closes = new ArrayList<>();
     for (int digits = order; !left.isEmpty(); digits /= left.size() + 1) {
       closes.add(left.remove(digits % left.size()));
@@ -49,7 +56,8 @@ final class CloseOrders {
 
     Peer.serveEchoes(pair.serverWorker);
     var running = new CompletableFuture<Void>();
-    var traffic = CompletableFuture.runAsync(() -> echo(pair.client, running), Thread::startVirtualThread);
+    var traffic =
+        CompletableFuture.runAsync(() -> echo(pair.client, running), Thread::startVirtualThread);
     var pending = List.of(pair.server.receive(1), pair.serverWorker.receive(1));
     await(running);
 
@@ -71,7 +79,8 @@ final class CloseOrders {
     await(byVirtualThread);
 
     assertThat(failureOf(traffic)).isInstanceOfAny(UcxException.class, IllegalStateException.class);
-    pending.forEach(future -> assertThat(failureOf(future)).isInstanceOf(EndpointClosedException.class));
+    pending.forEach(
+        future -> assertThat(failureOf(future)).isInstanceOf(EndpointClosedException.class));
     assertThatIllegalStateException().isThrownBy(() -> pair.server.send(1, NULL));
     pair.close();
   }

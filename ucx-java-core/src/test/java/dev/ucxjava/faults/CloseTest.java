@@ -1,30 +1,31 @@
 package dev.ucxjava.faults;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import dev.ucxjava.testing.ChildProcess;
-import dev.ucxjava.CloseTimeoutException;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.OnEveryPath;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.ucxjava.testing.Route;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static java.lang.foreign.MemorySegment.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What an orderly close delivers, and when it gives up. */
 class CloseTest {
@@ -51,7 +52,8 @@ class CloseTest {
         try (Buffer message = await(endpoint.receive(Peer.DATA))) {
           Bytes.check(message.segment(), size, round);
         }
-        assertThat(failureOf(endpoint.receive(Peer.DATA))).isInstanceOf(EndpointClosedException.class);
+        assertThat(failureOf(endpoint.receive(Peer.DATA)))
+            .isInstanceOf(EndpointClosedException.class);
         await(endpoint.closed());
         assertThat(peer.answer()).isEqualTo("ok");
       }
@@ -110,7 +112,8 @@ class CloseTest {
 
   @Test
   void anyOrderOfClosesIsSilentAndEndsEveryThread() {
-    try (var child = ChildProcess.java(CloseOrders.class).jvmOptions("-XX:TieredStopAtLevel=1").start()) {
+    try (var child =
+        ChildProcess.java(CloseOrders.class).jvmOptions("-XX:TieredStopAtLevel=1").start()) {
       assertThat(child.awaitSuccess(Duration.ofSeconds(55))).isEqualTo("24 orders\n");
       assertThat(child.stderr()).isEmpty();
     }

@@ -1,46 +1,49 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.AddressInUseException;
-import java.util.ArrayList;
-import dev.ucxjava.Buffer;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.ConnectFailedException;
-import dev.ucxjava.Context;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.FutureTask;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.List;
-import dev.ucxjava.Listener;
-import java.lang.foreign.MemorySegment;
-import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.function.Predicate;
-import dev.ucxjava.testing.Prerequisites;
-import dev.ucxjava.testing.Route;
-import java.util.concurrent.Semaphore;
-import java.net.ServerSocket;
-import java.net.Socket;
-import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.Integer.parseInt;
+import static java.lang.foreign.MemorySegment.NULL;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-/** Listening and connecting, when the port, the other side or the address is not as it should be. */
+import dev.ucxjava.AddressInUseException;
+import dev.ucxjava.Buffer;
+import dev.ucxjava.ConnectFailedException;
+import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Listener;
+import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Prerequisites;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Listening and connecting, when the port, the other side or the address is not as it should be.
+ */
 class ConnectTest {
   @Test
   void aPortIsFreeAgainAtOnce() {
@@ -65,7 +68,8 @@ class ConnectTest {
     try (var server = new Server(Route.TCP);
         var socket = new ServerSocket()) {
       socket.bind(Pair.ANY_PORT);
-      for (var busy : List.of(server.address(), (InetSocketAddress) socket.getLocalSocketAddress())) {
+      for (var busy :
+          List.of(server.address(), (InetSocketAddress) socket.getLocalSocketAddress())) {
         assertThatThrownBy(() -> server.worker.listen(busy, _ -> {}))
             .isInstanceOf(AddressInUseException.class)
             .hasMessageContaining("127.0.0.1:" + busy.getPort());
@@ -109,8 +113,14 @@ class ConnectTest {
   @EnumSource
   void aClientOfTheOtherWireIsTurnedAway(Wire wire) {
     try (var server = new Server(Route.TCP, builder -> builder.wire(wire))) {
-      Worker client = server.context.workerBuilder().wire(wire == Wire.PLAIN ? Wire.MANAGED : Wire.PLAIN).build();
-      assertThat(failureOf(client.connect(server.address()))).hasMessageContaining("the other wire");
+      Worker client =
+          server
+              .context
+              .workerBuilder()
+              .wire(wire == Wire.PLAIN ? Wire.MANAGED : Wire.PLAIN)
+              .build();
+      assertThat(failureOf(client.connect(server.address())))
+          .hasMessageContaining("the other wire");
     }
   }
 
@@ -119,7 +129,9 @@ class ConnectTest {
     try (var pair = new Pair()) {
       var asked = new CompletableFuture<InetSocketAddress>();
       var accepted = new CompletableFuture<Endpoint>();
-      var listener = pair.serverWorker.listen(Pair.ANY_PORT, client -> !asked.complete(client), accepted::complete);
+      var listener =
+          pair.serverWorker.listen(
+              Pair.ANY_PORT, client -> !asked.complete(client), accepted::complete);
 
       assertThat(failureOf(pair.clientWorker.connect(listener.localAddress())))
           .isInstanceOf(ConnectFailedException.class)
@@ -169,7 +181,8 @@ class ConnectTest {
       for (int i = 0; i < answers.size(); i++) {
         Bytes.check(await(answers.get(i)).segment(), 16, i);
       }
-      workers.forEach(worker -> assertThat(worker.stats().traffic().messagesReceived()).isEqualTo(100));
+      workers.forEach(
+          worker -> assertThat(worker.stats().traffic().messagesReceived()).isEqualTo(100));
     }
   }
 
@@ -182,7 +195,8 @@ class ConnectTest {
       var address = new InetSocketAddress("127.0.0.1", parseInt(peer.ask("listen 127.0.0.1")));
       try (var silent = new Socket()) {
         silent.connect(address);
-        for (byte[] bytes : List.of("GET / HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(UTF_8), noise, new byte[0])) {
+        for (byte[] bytes :
+            List.of("GET / HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(UTF_8), noise, new byte[0])) {
           try (var stray = new Socket(address.getAddress(), address.getPort())) {
             stray.getOutputStream().write(bytes);
           }
@@ -227,7 +241,8 @@ class ConnectTest {
   @Test
   void ipv6WorksWhereItIsChosen() {
     Prerequisites.require(
-        Processes.read(Path.of("/proc/self/net/if_inet6")).contains(" lo"), "IPv6 on the loopback device");
+        Processes.read(Path.of("/proc/self/net/if_inet6")).contains(" lo"),
+        "IPv6 on the loopback device");
     var child = Peer.prepare(Route.TCP, Wire.MANAGED, Peer.NEVER, Peer.NEVER);
     try (var peer = new Peer(child.env("UCX_TCP_AF_PRIO", "inet6"))) {
       int port = parseInt(peer.ask("listen ::1"));

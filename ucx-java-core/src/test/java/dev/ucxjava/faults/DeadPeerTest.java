@@ -1,30 +1,31 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.ActiveMessage;
-import java.util.ArrayList;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.Future;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.OnEveryPath;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.ucxjava.PeerFailedException;
-import java.util.Random;
-import dev.ucxjava.testing.Route;
-import dev.ucxjava.TagFilter;
-import dev.ucxjava.TagMessage;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static java.lang.foreign.MemorySegment.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.ActiveMessage;
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.TagFilter;
+import dev.ucxjava.TagMessage;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Peers that are killed. No timeout is short enough to end a wait here: the death itself must. */
 class DeadPeerTest {

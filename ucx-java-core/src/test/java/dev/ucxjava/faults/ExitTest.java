@@ -1,15 +1,16 @@
 package dev.ucxjava.faults;
 
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
+import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.testing.Route;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.ucxjava.testing.Waits.failureOf;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Processes that end with nothing closed and traffic running both ways. */
 class ExitTest {

@@ -1,23 +1,24 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.stream.IntStream;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.MessageTooLargeException;
-import dev.ucxjava.testing.OnEveryPath;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.ucxjava.testing.Route;
-import java.lang.foreign.SegmentAllocator;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Senders that outrun their receivers, with the default limits. */
 class FloodTest {
@@ -41,8 +42,10 @@ class FloodTest {
           .contains("BackPressureException", "sendQueueLimit");
 
       Waits.until("all that had credit has gone out", () -> sender.ask("in-flight").equals("0"));
-      assertThat(Processes.residentBytes(sender.process.pid()) - senderBefore).isLessThan(MOST_GROWTH);
-      assertThat(Processes.residentBytes(receiver.process.pid()) - receiverBefore).isLessThan(MOST_GROWTH);
+      assertThat(Processes.residentBytes(sender.process.pid()) - senderBefore)
+          .isLessThan(MOST_GROWTH);
+      assertThat(Processes.residentBytes(receiver.process.pid()) - receiverBefore)
+          .isLessThan(MOST_GROWTH);
     }
   }
 
@@ -51,7 +54,9 @@ class FloodTest {
   void sendsThatWaitedForCreditArriveInOrder(Route route) {
     try (var pair = new Pair(route.context(), builder -> builder.receiveWindow(20_000))) {
       var sends =
-          IntStream.range(0, 100).mapToObj(i -> pair.client.send(1, Bytes.pattern(500, i))).toList();
+          IntStream.range(0, 100)
+              .mapToObj(i -> pair.client.send(1, Bytes.pattern(500, i)))
+              .toList();
       assertThat(sends.getLast()).isNotDone();
       assertThat(pair.clientWorker.dump()).contains("wait for credit");
       Waits.until("the dump tells", () -> pair.serverWorker.dump().contains("holding up"));

@@ -1,25 +1,26 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.testing.Bytes;
-import dev.ucxjava.CloseTimeoutException;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.testing.OnEveryPath;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.ucxjava.PeerFailedException;
-import dev.ucxjava.testing.Route;
-import dev.ucxjava.TagFilter;
-import dev.ucxjava.TagMessage;
-import org.junit.jupiter.api.Test;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.TagFilter;
+import dev.ucxjava.TagMessage;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Route;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Peers that get SIGSTOP, which UCX does not notice. */
 class FrozenPeerTest {

@@ -1,19 +1,20 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Context;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import dev.ucxjava.Link;
-import java.util.concurrent.locks.LockSupport;
 import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Context;
+import dev.ucxjava.Link;
 import dev.ucxjava.PollHandler;
 import dev.ucxjava.Poller;
 import dev.ucxjava.UcxException;
-import dev.ucxjava.testing.Waits;
 import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Takes two pollers through a handshake in lockstep, and lets one vanish after each step. */
 class HandshakeTest implements PollHandler {
@@ -25,7 +26,12 @@ class HandshakeTest implements PollHandler {
   @CsvSource({"MANAGED,true", "MANAGED,false", "PLAIN,true", "PLAIN,false"})
   void theOtherSideOutlivesIt(Wire wire, boolean clientVanishes) {
     try (var context = Context.create()) {
-      var builder = context.workerBuilder().wire(wire).connectTimeout(Peer.NEVER).closeTimeout(Duration.ofMillis(1));
+      var builder =
+          context
+              .workerBuilder()
+              .wire(wire)
+              .connectTimeout(Peer.NEVER)
+              .closeTimeout(Duration.ofMillis(1));
       Poller survivor = builder.buildPoller();
       for (int steps = 1; opened < 2 && steps < MOST_STEPS; steps++) {
         opened = 0;
@@ -41,7 +47,9 @@ class HandshakeTest implements PollHandler {
         doomed.close();
 
         settle(survivor);
-        Waits.until("the survivor has noticed", () -> survivor.poll(this) == 0 && survivor.stats().endpoints() == 0);
+        Waits.until(
+            "the survivor has noticed",
+            () -> survivor.poll(this) == 0 && survivor.stats().endpoints() == 0);
         opened = complete ? 2 : 0;
       }
       assertThat(opened).as("the sides that had opened in the last round").isEqualTo(2);
@@ -57,7 +65,9 @@ class HandshakeTest implements PollHandler {
   @Override
   public void onFailed(Link link, long token, UcxException failure) {}
 
-  /** The pauses let UCX's own thread pass on what it has; a step that it misses only comes later. */
+  /**
+   * The pauses let UCX's own thread pass on what it has; a step that it misses only comes later.
+   */
   private void settle(Poller poller) {
     for (int pause = 0; pause < 3; pause++) {
       LockSupport.parkNanos(300_000);

@@ -1,21 +1,22 @@
 package dev.ucxjava.faults;
 
-import org.junit.jupiter.api.AfterEach;
+import static dev.ucxjava.testing.Waits.await;
+import static java.lang.foreign.MemorySegment.NULL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.TagFilter;
 import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
-import static java.lang.foreign.MemorySegment.NULL;
-import java.io.OutputStream;
-import dev.ucxjava.testing.Pair;
-import java.io.PrintStream;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import dev.ucxjava.TagFilter;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import dev.ucxjava.testing.Waits;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.ucxjava.testing.Waits.await;
 
 /** What the library says when something is stuck, and appenders that misbehave. */
 class LoggingTest {

@@ -1,34 +1,35 @@
 package dev.ucxjava.faults;
 
-import net.jqwik.api.Arbitraries;
-import net.jqwik.api.Arbitrary;
-import java.util.ArrayList;
-import dev.ucxjava.testing.Bytes;
-import net.jqwik.api.Combinators;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import net.jqwik.api.ForAll;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.MessageTruncatedException;
-import java.util.Optional;
-import dev.ucxjava.testing.Pair;
-import dev.ucxjava.PeerFailedException;
-import net.jqwik.api.Property;
-import net.jqwik.api.Provide;
-import dev.ucxjava.Received;
-import dev.ucxjava.testing.Route;
-import net.jqwik.api.ShrinkingMode;
-import dev.ucxjava.TagFilter;
-import net.jqwik.api.Tuple;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import dev.ucxjava.WorkerStats;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.MessageTruncatedException;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.Received;
+import dev.ucxjava.TagFilter;
+import dev.ucxjava.Wire;
+import dev.ucxjava.WorkerStats;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tuple;
 
 /** Random sequences of operations on two connections, compared with a model of two lists. */
 class ModelTest {
@@ -94,7 +95,8 @@ class ModelTest {
       }
       IntStream.range(0, PEERS).forEach(this::abort);
     }
-    waiting.forEach(wish -> assertThat(failureOf(wish.future)).isInstanceOf(EndpointClosedException.class));
+    waiting.forEach(
+        wish -> assertThat(failureOf(wish.future)).isInstanceOf(EndpointClosedException.class));
   }
 
   private void take(Step step) {
@@ -119,7 +121,8 @@ class ModelTest {
   private void send(int peer, int tag, int size) {
     long arrived = servers[peer].traffic().messagesReceived();
     int seed = messages++;
-    var message = new Message(peer, tag, size, seed, clients[peer].send(tag, Bytes.pattern(size, seed)));
+    var message =
+        new Message(peer, tag, size, seed, clients[peer].send(tag, Bytes.pattern(size, seed)));
     Waits.until("it arrives", () -> servers[peer].traffic().messagesReceived() > arrived);
     waiting.stream()
         .filter(wish -> wish.takes(message))
@@ -131,7 +134,8 @@ class ModelTest {
     MemorySegment into = MemorySegment.ofArray(new byte[capacity]);
     // A mask that still tells the two tags apart takes the matcher's other path.
     var filter = new TagFilter(step.tag, step.choice % 2 == 0 ? -1 : 1);
-    var future = peer < 0 ? pair.serverWorker.receive(filter, into) : servers[peer].receive(filter, into);
+    var future =
+        peer < 0 ? pair.serverWorker.receive(filter, into) : servers[peer].receive(filter, into);
     var wish = new Wish(peer, step.tag, into, future);
     unmatched.stream()
         .filter(wish::takes)

@@ -1,22 +1,23 @@
 package dev.ucxjava.faults;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Wire;
 import dev.ucxjava.testing.ChildProcess;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Objects;
-import java.nio.file.Path;
 import dev.ucxjava.testing.Prerequisites;
 import dev.ucxjava.testing.Route;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Two processes in network namespaces of their own, with a link that can lose every packet. */
 class PartitionTest {
@@ -37,7 +38,8 @@ class PartitionTest {
         Peer.prepare(Route.TCP, Wire.MANAGED, TIMEOUT, TIMEOUT.multipliedBy(2))
             .env("UCX_NET_DEVICES", "link0")
             // UCX finds its devices in /sys, which shows the namespace that mounted it.
-            .under("unshare", "-n", "-m", "sh", "-c", "mount -t sysfs sysfs /sys && exec \"$@\"", "-");
+            .under(
+                "unshare", "-n", "-m", "sh", "-c", "mount -t sysfs sysfs /sys && exec \"$@\"", "-");
     server = new Peer(isolated);
     client = new Peer(isolated);
     server.process.awaitLine("started");
@@ -79,7 +81,8 @@ class PartitionTest {
   @Test
   void aPartitionDuringTheHandshakeBlocksNeitherWorker(@TempDir Path folder) throws IOException {
     Path admit = folder.resolve("admit");
-    client.process.writeLine("connect 10.0.0.1 " + server.ask("listen-and-hesitate 10.0.0.1 " + admit));
+    client.process.writeLine(
+        "connect 10.0.0.1 " + server.ask("listen-and-hesitate 10.0.0.1 " + admit));
     server.process.awaitLine("knocked");
 
     partition(true);

@@ -1,18 +1,19 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import dev.ucxjava.testing.ChildProcess;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
 import static java.lang.foreign.MemorySegment.NULL;
-import dev.ucxjava.testing.Route;
-import dev.ucxjava.testing.ChildProcess.Signal;
-import dev.ucxjava.testing.Waits;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.ChildProcess.Signal;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** The test's handle on a {@link PeerMain}: a peer that can be frozen or killed. */
 final class Peer implements AutoCloseable {

@@ -1,28 +1,29 @@
 package dev.ucxjava.faults;
 
-import java.io.BufferedReader;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletionException;
+import static java.lang.Integer.parseInt;
+import static java.lang.foreign.MemorySegment.NULL;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.ucxjava.Context;
 import dev.ucxjava.Delivery;
-import java.time.Duration;
 import dev.ucxjava.Endpoint;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.io.InputStreamReader;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.lang.foreign.MemorySegment;
-import static java.lang.foreign.MemorySegment.NULL;
-import java.nio.file.Path;
-import java.util.function.Predicate;
-import dev.ucxjava.testing.Route;
 import dev.ucxjava.Tags;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.ucxjava.testing.Waits;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import static java.lang.Integer.parseInt;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletionException;
+import java.util.function.Predicate;
 
 /** A worker in a process of its own, which obeys the lines that a {@link Peer} writes to it. */
 final class PeerMain {
@@ -94,7 +95,10 @@ final class PeerMain {
   }
 
   private int listen(String host, Predicate<InetSocketAddress> admits) {
-    return worker.listen(new InetSocketAddress(host, 0), admits, this::adopt).localAddress().getPort();
+    return worker
+        .listen(new InetSocketAddress(host, 0), admits, this::adopt)
+        .localAddress()
+        .getPort();
   }
 
   private void adopt(Endpoint opened) {
@@ -132,7 +136,9 @@ final class PeerMain {
     MemorySegment message = Bytes.pattern(size, 0);
     for (long bytes = 0; bytes < 1L << 30; bytes += Math.max(size, 256)) {
       var sent =
-          tagged ? endpoint.send(Peer.DATA, message) : endpoint.sendMessage(Peer.DATA, NULL, message);
+          tagged
+              ? endpoint.send(Peer.DATA, message)
+              : endpoint.sendMessage(Peer.DATA, NULL, message);
       if (sent.isCompletedExceptionally()) {
         return sent.exceptionNow().toString();
       }

@@ -1,10 +1,10 @@
 package dev.ucxjava.faults;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 
 /** What the kernel knows about a process. */
 final class Processes {

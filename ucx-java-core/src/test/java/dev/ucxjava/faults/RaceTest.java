@@ -1,35 +1,35 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Listener;
+import static dev.ucxjava.testing.Waits.await;
+import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.MemorySegment.NULL;
-import org.junit.jupiter.api.Timeout;
-
-import java.lang.foreign.Arena;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.ucxjava.testing.Route;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Listener;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.ucxjava.testing.Waits.await;
-import static dev.ucxjava.testing.Waits.failureOf;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Cancels, timeouts and closes that race with completion, from both kinds of thread. */
 class RaceTest {
@@ -85,7 +85,8 @@ class RaceTest {
       int size = 40 << 20;
       try (Arena arena = pair.context.newArena()) {
         var send = pair.client.send(1, Bytes.fill(arena.allocate(size), 1));
-        assertThat(failureOf(send.orTimeout(1, TimeUnit.MILLISECONDS))).isInstanceOf(TimeoutException.class);
+        assertThat(failureOf(send.orTimeout(1, TimeUnit.MILLISECONDS)))
+            .isInstanceOf(TimeoutException.class);
       }
       Bytes.check(await(pair.server.receive(1)).segment(), size, 1);
     }
@@ -175,7 +176,8 @@ class RaceTest {
         dawdle(10_000);
         worker.close();
 
-        assertThat(failureOf(user)).isInstanceOfAny(IllegalStateException.class, UcxException.class);
+        assertThat(failureOf(user))
+            .isInstanceOfAny(IllegalStateException.class, UcxException.class);
         started.forEach(future -> await(future.handle((_, _) -> null)));
       }
     }

@@ -1,24 +1,25 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import java.lang.management.ManagementFactory;
-import dev.ucxjava.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.ucxjava.testing.Route;
 import static dev.ucxjava.faults.Processes.SELF;
-import java.lang.management.ThreadMXBean;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.Wire;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What must level off, and what an idle worker may use. */
 class ResourceTest {
@@ -42,9 +43,11 @@ class ResourceTest {
 
   @ParameterizedTest
   @EnumSource
-  void aSleepingWorkerIsWokenByEachMessageAndThenUsesNoCore(Route route) throws InterruptedException {
+  void aSleepingWorkerIsWokenByEachMessageAndThenUsesNoCore(Route route)
+      throws InterruptedException {
     List<Thread> threads = new CopyOnWriteArrayList<>();
-    try (var pair = new Pair(route.context(), b -> b.onStart(() -> threads.add(Thread.currentThread())))) {
+    try (var pair =
+        new Pair(route.context(), b -> b.onStart(() -> threads.add(Thread.currentThread())))) {
       Random random = Rounds.random();
       for (int round = 0; round < 20; round++) {
         int size = round % 2 == 0 ? 8 : 2 << 20;
@@ -61,7 +64,8 @@ class ResourceTest {
 
       // Processor time, unlike the clock's, does not grow with the machine's load.
       Thread server = threads.getFirst();
-      Waits.until("half a second costs under 1% of a core", () -> costOfHalfASecond(server) < 5_000_000);
+      Waits.until(
+          "half a second costs under 1% of a core", () -> costOfHalfASecond(server) < 5_000_000);
     }
   }
 

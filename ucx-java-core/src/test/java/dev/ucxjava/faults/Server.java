@@ -1,18 +1,19 @@
 package dev.ucxjava.faults;
 
-import java.util.concurrent.BlockingQueue;
+import static dev.ucxjava.testing.Waits.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
-import java.net.InetSocketAddress;
-import java.util.concurrent.LinkedBlockingQueue;
 import dev.ucxjava.Listener;
+import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
-import java.util.function.UnaryOperator;
 import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.ucxjava.testing.Waits.await;
+import java.net.InetSocketAddress;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.UnaryOperator;
 
 /** A listening worker in the test's process. Closing checks that it leaves nothing behind. */
 final class Server implements AutoCloseable {

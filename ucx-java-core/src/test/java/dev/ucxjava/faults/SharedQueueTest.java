@@ -1,19 +1,20 @@
 package dev.ucxjava.faults;
 
-import dev.ucxjava.Context;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.ucxjava.PeerFailedException;
-import dev.ucxjava.testing.Route;
-import dev.ucxjava.internal.ucx.SharedQueues;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.Wire;
+import dev.ucxjava.internal.ucx.SharedQueues;
+import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** All local peers write to one queue, and one that stops in the middle of a write blocks it. */
 class SharedQueueTest {

@@ -1,14 +1,15 @@
 package dev.ucxjava.faults;
 
-import java.util.concurrent.atomic.AtomicLong;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.testing.Bytes;
-import java.util.concurrent.CompletableFuture;
-import dev.ucxjava.Endpoint;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.testing.Waits;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Waits;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Takes and checks what a peer was told to stream, until a receive fails. */
 final class Sink {
@@ -18,7 +19,8 @@ final class Sink {
   private final AtomicLong received = new AtomicLong();
 
   Sink(Endpoint from, int size) {
-    ended = CompletableFuture.runAsync(() -> drain(from, size), Thread.ofPlatform().daemon()::start);
+    ended =
+        CompletableFuture.runAsync(() -> drain(from, size), Thread.ofPlatform().daemon()::start);
   }
 
   void awaitMore(int messages) {

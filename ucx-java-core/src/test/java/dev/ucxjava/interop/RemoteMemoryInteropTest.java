@@ -95,7 +95,11 @@ class RemoteMemoryInteropTest {
       MemorySegment own = MemorySegment.ofAddress(memory.getAddress()).reinterpret(SIZE);
       Bytes.fill(own, 3);
       String offer =
-          hex(jucx.worker.getAddress()) + " " + hex(memory.getRemoteKeyBuffer()) + " " + own.address();
+          hex(jucx.worker.getAddress())
+              + " "
+              + hex(memory.getRemoteKeyBuffer())
+              + " "
+              + own.address();
       jucx.await(
           endpoint.sendTaggedNonBlocking(direct(Bytes.of(offer).toArray(JAVA_BYTE)), 1, null));
       jucx.await(jucx.worker.recvTaggedNonBlocking(buffer, 2, -1, null));

@@ -60,8 +60,8 @@ final class JavaEntrant implements Entrant {
       count = countFor((double) (System.nanoTime() - start) / count);
     }
     // A late compilation would otherwise run in the next contender's turn.
- var _ = match.settle();
- return sample;
+    var _ = match.settle();
+    return sample;
   }
 
   @Override
@@ -79,9 +79,11 @@ final class JavaEntrant implements Entrant {
     match.close();
   }
 
-  private long countFor(double nanosEach) { return Math.max(pattern.threads(), stage.countFor(nanosEach)); }
+  private long countFor(double nanosEach) {
+    return Math.max(pattern.threads(), stage.countFor(nanosEach));
+  }
 
-private RemotePlayer start(String role) {
+  private RemotePlayer start(String role) {
     ProcessBuilder process = stage.java(List.of("bench", "player", role), workload.detectFailure());
     return RemotePlayer.start(process, stage.timeout());
   }

@@ -1,7 +1,6 @@
 package dev.ucxjava.bench.jmh;
 
 import dev.ucxjava.cli.Failure;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -37,7 +36,9 @@ public final class JmhCommand implements Callable<Integer> {
       try {
         CommandLineOptions given = new CommandLineOptions(arguments.toArray(String[]::new));
         ChainedOptionsBuilder options =
-            new OptionsBuilder().parent(given).shouldFailOnError(given.shouldFailOnError().orElse(true));
+            new OptionsBuilder()
+                .parent(given)
+                .shouldFailOnError(given.shouldFailOnError().orElse(true));
         if (given.getProfilers().isEmpty()) {
           options.addProfiler(GCProfiler.class);
         }
@@ -45,7 +46,8 @@ public final class JmhCommand implements Callable<Integer> {
       } catch (CommandLineOptionException e) {
         throw Failure.wrongUsage("JMH: " + e.getMessage());
       } catch (RunnerException e) {
-        throw Failure.failed("JMH: " + (e.getMessage() == null ? "no benchmark matches" : e.getMessage()));
+        throw Failure.failed(
+            "JMH: " + (e.getMessage() == null ? "no benchmark matches" : e.getMessage()));
       }
     }
   }

@@ -9,13 +9,10 @@ import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.bench.side.Workload.Api;
 import dev.ucxjava.bench.side.Workload.Stack;
-import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.MessageMemory;
 import dev.ucxjava.cli.Sizes;
 import java.net.InetAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -42,7 +39,12 @@ import picocli.CommandLine;
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 5, time = 500, timeUnit = TimeUnit.MILLISECONDS)
-@Fork(value = 1, jvmArgsPrepend = {"--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"})
+@Fork(
+    value = 1,
+    jvmArgsPrepend = {
+      "--enable-native-access=ALL-UNNAMED",
+      "--sun-misc-unsafe-memory-access=allow"
+    })
 @SuppressWarnings("NullAway.Init") // JMH sets the parameters, and then calls the set-up
 public class RoundTrip {
   private static final Duration TIMEOUT = Duration.ofHours(1);
@@ -82,13 +84,16 @@ public class RoundTrip {
 
   @Setup
   public void connect() {
-    var options = CommandLine.populateCommand(new MessageMemory.Options(), "--memory=" + memory.toUpperCase(Locale.ROOT));
+    var options =
+        CommandLine.populateCommand(
+            new MessageMemory.Options(), "--memory=" + memory.toUpperCase(Locale.ROOT));
     if (options.onDevice() && !operation.stack.isOurs()) {
       throw new IllegalArgumentException(operation + " is measured on host memory only");
     }
     Map<String, String> settings = new UcxSettings().onOneHost();
-    
-    LocalPlayer client = new LocalPlayer(new Place(false, InetAddress.getLoopbackAddress(), settings, options));
+
+    LocalPlayer client =
+        new LocalPlayer(new Place(false, InetAddress.getLoopbackAddress(), settings, options));
     match = new Match(client, RemotePlayer.startServer(settings, options.arguments(), TIMEOUT));
     match.connect(Workload.of(operation.stack, operation.api));
     System.out.println("over " + match.prepare(Sizes.parse(size)));

@@ -31,7 +31,8 @@ final class Control implements AutoCloseable {
     OPEN,
     CONNECT,
     PREPARE,
-    RUN, SETTLE,
+    RUN,
+    SETTLE,
     CHECK
   }
 

@@ -6,7 +6,6 @@ import dev.ucxjava.bench.side.Place;
 import dev.ucxjava.bench.side.Side;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.cli.Failure;
-import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
@@ -17,9 +16,10 @@ import org.jspecify.annotations.Nullable;
 public final class LocalPlayer implements Player {
   private final Place place;
   private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-  
+
   private @Nullable Side side;
-  private int messagesPerPing; private boolean hasThreads;
+  private int messagesPerPing;
+  private boolean hasThreads;
   private @Nullable Histogram histogram;
 
   public LocalPlayer(Place place) {
@@ -30,7 +30,8 @@ public final class LocalPlayer implements Player {
   public String open(Workload workload) {
     side = Side.open(workload, place);
     messagesPerPing = workload.api().messagesPerPing();
-    hasThreads = workload.stack() == Workload.Stack.FUTURES; return side.offer();
+    hasThreads = workload.stack() == Workload.Stack.FUTURES;
+    return side.offer();
   }
 
   @Override
@@ -65,9 +66,13 @@ public final class LocalPlayer implements Player {
     return new Sample(nanos / messages, allocated / messages);
   }
 
-  @Override public long settle() { return Compilers.awaitIdle(); }
+  @Override
+  public long settle() {
+    return Compilers.awaitIdle();
+  }
 
-@Override public String check() {
+  @Override
+  public String check() {
     if (!side().answersByItself()) {
       side().check();
     }
@@ -168,5 +173,9 @@ public final class LocalPlayer implements Player {
     side.drain();
   }
 
-  private long allocatedBytes() { return hasThreads ? threads.getTotalThreadAllocatedBytes() : threads.getCurrentThreadAllocatedBytes(); }
+  private long allocatedBytes() {
+    return hasThreads
+        ? threads.getTotalThreadAllocatedBytes()
+        : threads.getCurrentThreadAllocatedBytes();
+  }
 }

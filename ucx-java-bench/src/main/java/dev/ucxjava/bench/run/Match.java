@@ -65,7 +65,9 @@ public final class Match implements AutoCloseable {
     return both(player -> player.run(run)).client();
   }
 
-  /** Waits until both sides' JIT compilers are idle, and returns the milliseconds they have worked. */
+  /**
+   * Waits until both sides' JIT compilers are idle, and returns the milliseconds they have worked.
+   */
   public long settle() {
     Both<Long> millis = both(Player::settle);
     return millis.client() + millis.server();
@@ -98,7 +100,9 @@ public final class Match implements AutoCloseable {
         quietCount = 0;
         quietNanos = 0;
       }
-      if ((quietCount > QUIET_COUNT && quietNanos > 2 * WARM_UP_SLICE_NANOS) || quietNanos > QUIET_NANOS || System.nanoTime() - deadline > 0) {
+      if ((quietCount > QUIET_COUNT && quietNanos > 2 * WARM_UP_SLICE_NANOS)
+          || quietNanos > QUIET_NANOS
+          || System.nanoTime() - deadline > 0) {
         return (double) nanos / count;
       }
       count = Math.clamp(count * WARM_UP_SLICE_NANOS / nanos, count / 2 + 1, count * 16);
@@ -108,7 +112,9 @@ public final class Match implements AutoCloseable {
   @Override
   public void close() {
     // The server first: it may still be waiting for a ping, and would report the client's leaving.
-    try (client) { server.close(); } finally {
+    try (client) {
+      server.close();
+    } finally {
       serverCalls.shutdownNow();
     }
   }

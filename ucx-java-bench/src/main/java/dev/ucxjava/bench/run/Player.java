@@ -14,9 +14,9 @@ public interface Player extends AutoCloseable {
   Sample run(Run run);
 
   /** Waits until its JIT compilers are idle, and returns the milliseconds they have worked. */
- long settle();
+  long settle();
 
- /** Checks the last message, and returns the transport that it took. */
+  /** Checks the last message, and returns the transport that it took. */
   String check();
 
   @Override

@@ -73,7 +73,11 @@ public record PlayerServer(
             .findAny()
             .orElseThrow(() -> Failure.failed(Control.NOT_BENCH));
     return switch (order) {
-      case OPEN -> { Workload workload = message.value(Workload.class); admission.accept(workload); yield player.open(workload); }
+      case OPEN -> {
+        Workload workload = message.value(Workload.class);
+        admission.accept(workload);
+        yield player.open(workload);
+      }
       case CONNECT -> {
         player.connect(message.value(String.class));
         yield true;
@@ -84,8 +88,7 @@ public record PlayerServer(
       }
       case RUN -> player.run(message.value(Run.class));
       case SETTLE -> player.settle();
-case CHECK -> player.check();
+      case CHECK -> player.check();
     };
   }
-
 }

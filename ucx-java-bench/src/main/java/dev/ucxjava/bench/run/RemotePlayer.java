@@ -1,11 +1,8 @@
 package dev.ucxjava.bench.run;
 
-import dev.ucxjava.bench.side.UcxSettings;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import dev.ucxjava.bench.run.Control.Message;
 import dev.ucxjava.bench.run.Control.Order;
+import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Child;
@@ -17,6 +14,9 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Directs a {@link PlayerServer} in another process. Each call waits for up to the timeout. */
@@ -45,14 +45,16 @@ public final class RemotePlayer implements Player {
   }
 
   /** Starts a server on this host, with those UCX options and those arguments for its memory. */
-  public static RemotePlayer startServer(Map<String, String> settings, List<String> memory, Duration timeout) {
+  public static RemotePlayer startServer(
+      Map<String, String> settings, List<String> memory, Duration timeout) {
     List<String> arguments = new ArrayList<>(List.of("bench", "player", "server"));
     arguments.addAll(UcxSettings.arguments(settings));
     arguments.addAll(memory);
     return start(Child.self(List.of(), arguments), timeout);
   }
 
-  @Override public String open(Workload workload) {
+  @Override
+  public String open(Workload workload) {
     return call(Order.OPEN, workload, String.class);
   }
 
@@ -71,9 +73,13 @@ public final class RemotePlayer implements Player {
     return call(Order.RUN, run, Sample.class);
   }
 
-  @Override public long settle() { return call(Order.SETTLE, true, Long.class); }
+  @Override
+  public long settle() {
+    return call(Order.SETTLE, true, Long.class);
+  }
 
-@Override public String check() {
+  @Override
+  public String check() {
     return call(Order.CHECK, true, String.class);
   }
 

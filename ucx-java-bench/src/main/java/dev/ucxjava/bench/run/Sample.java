@@ -5,6 +5,5 @@ package dev.ucxjava.bench.run;
  *
  * @param nanosPerMessage the mean; after pauses, which make outliers common, the median
  * @param bytesPerMessage what it allocated, per message sent or received
- 
  */
 public record Sample(double nanosPerMessage, double bytesPerMessage) {}

@@ -43,6 +43,8 @@ final class FrameSide extends FutureSide implements FrameAllocator {
   }
 
   private List<MemorySegment> cut(MemorySegment whole, long size) {
-    return LongStream.range(0, workload.frames()).mapToObj(i -> whole.asSlice(i * size, size)).toList();
+    return LongStream.range(0, workload.frames())
+        .mapToObj(i -> whole.asSlice(i * size, size))
+        .toList();
   }
 }

@@ -42,7 +42,8 @@ abstract class FutureSide implements Side {
     this.workload = workload;
     this.place = place;
     window = new CompletableFuture<?>[workload.window()];
-    context = UcxSettings.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
+    context =
+        UcxSettings.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
     memory = place.memory().open(context);
     Worker.Builder builder = context.workerBuilder();
     worker = (workload.spin() ? builder.spinTime(FOR_EVER) : builder).build();
@@ -51,7 +52,8 @@ abstract class FutureSide implements Side {
 
   static Side open(Workload workload, Place place) {
     return switch (workload.api()) {
-      case TAG -> workload.frames() > 1 ? new FrameSide(workload, place) : new TagSide(workload, place);
+      case TAG ->
+          workload.frames() > 1 ? new FrameSide(workload, place) : new TagSide(workload, place);
       case AM -> new MessageSide(workload, place);
       case REQUEST -> new RequestSide(workload, place);
       case STREAM -> new StreamSide(workload, place);

@@ -1,6 +1,5 @@
 package dev.ucxjava.bench.side;
 
-import dev.ucxjava.Context;
 import dev.ucxjava.cli.MessageMemory;
 import java.net.InetAddress;
 import java.util.Map;

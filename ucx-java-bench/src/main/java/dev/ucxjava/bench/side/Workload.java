@@ -51,9 +51,12 @@ public record Workload(
 
     /** A latency is that of one message: half of a ping-pong, but all of a get or a put. */
     public int messagesPerPing() {
-      return isOneSided() ? 1 : 2; }
+      return isOneSided() ? 1 : 2;
+    }
 
- public boolean isOneSided() { return this == GET || this == PUT; }
+    public boolean isOneSided() {
+      return this == GET || this == PUT;
+    }
   }
 
   /** The sources of a message's memory. */

@@ -55,12 +55,15 @@ class ResultsTest {
 
   @Test
   void readsPerftestsOverallMeanFromTheColumnWithMoreDigits() {
-    var fast = PerftestOutput.parse("+---+\n   9000  0.100  0.300  0.123  25.4  61.8  3333333  8103728  {cpml|proto} tag_send eager short sysv/memory 74.3 MB/s 0.10 us\n");
+    var fast =
+        PerftestOutput.parse(
+            "+---+\n   9000  0.100  0.300  0.123  25.4  61.8  3333333  8103728  {cpml|proto} tag_send eager short sysv/memory 74.3 MB/s 0.10 us\n");
     assertThat(fast.nanosPerMessage()).isCloseTo(123.4, within(0.01));
     assertThat(fast.transport()).isEqualTo("sysv/memory");
     assertThat(PerftestOutput.parse("   2  1.000  2.000  400000.500  2560.00  2560.00  2  2\n"))
         .isEqualTo(new PerftestOutput(400_000_500, "not told"));
-    assertThatThrownBy(() -> PerftestOutput.parse("UCX ERROR no device")).hasMessageContaining("no device");
+    assertThatThrownBy(() -> PerftestOutput.parse("UCX ERROR no device"))
+        .hasMessageContaining("no device");
   }
 
   private static Figure figure(Contender contender, Double... rounds) {

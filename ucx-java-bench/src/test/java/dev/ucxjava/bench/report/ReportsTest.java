@@ -31,15 +31,23 @@ class ReportsTest {
 
   @Test
   void roundsToThreeDigits() {
-    assertThat(List.of(0.0, 0.12345, 123456.0)).map(Table::rounded).containsExactly("0", "0.123", "123000");
+    assertThat(List.of(0.0, 0.12345, 123456.0))
+        .map(Table::rounded)
+        .containsExactly("0", "0.123", "123000");
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aPlotIsXmlWithLargerValuesHigherUp(boolean logarithmic) throws Exception {
-    var points = List.of(new Plot.Point(64, 0.2, 0.1, 0.3), new Plot.Point(1 << 30, 900, 800, 1001));
-    String svg = new Plot("a < b", "c & d", logarithmic, List.of(new Plot.Line("ours", true, points))).svg();
-    Element root = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(new InputSource(new StringReader(svg))).getDocumentElement();
+    var points =
+        List.of(new Plot.Point(64, 0.2, 0.1, 0.3), new Plot.Point(1 << 30, 900, 800, 1001));
+    String svg =
+        new Plot("a < b", "c & d", logarithmic, List.of(new Plot.Line("ours", true, points))).svg();
+    Element root =
+        DocumentBuilderFactory.newInstance()
+            .newDocumentBuilder()
+            .parse(new InputSource(new StringReader(svg)))
+            .getDocumentElement();
     assertThat(root.getTextContent()).contains("a < b", "c & d", "ours", "64B", "1G");
     NodeList dots = root.getElementsByTagName("circle");
     assertThat(dots.getLength()).isEqualTo(2);

@@ -18,8 +18,8 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.net.ServerSocket;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -70,7 +70,8 @@ class MatchTest {
         assertThat(match.prepare(size)).containsAnyOf("/memory", "unix", "tcp");
         assertThat(match.run(new Run(Pattern.PING_PONG, 2, 1)).nanosPerMessage()).isPositive();
         long pastTheWindow = size == 8 ? workload.window() + 3 : 2;
-        assertThat(match.run(Run.of(Pattern.ONE_WAY, pastTheWindow)).nanosPerMessage()).isPositive();
+        assertThat(match.run(Run.of(Pattern.ONE_WAY, pastTheWindow)).nanosPerMessage())
+            .isPositive();
       }
     }
   }
@@ -109,9 +110,12 @@ class MatchTest {
   @Test
   void aSilentServerTimesOut() throws IOException {
     try (var silent = new ServerSocket(0, 1, Pair.ANY_PORT.getAddress());
-        var player = RemotePlayer.at((InetSocketAddress) silent.getLocalSocketAddress(), Duration.ofMillis(50))) {
+        var player =
+            RemotePlayer.at(
+                (InetSocketAddress) silent.getLocalSocketAddress(), Duration.ofMillis(50))) {
       assertThatThrownBy(() -> player.open(FUTURES))
-          .isInstanceOfSatisfying(Failure.class, e -> assertThat(e.status()).isEqualTo(Failure.TIMED_OUT));
+          .isInstanceOfSatisfying(
+              Failure.class, e -> assertThat(e.status()).isEqualTo(Failure.TIMED_OUT));
     }
   }
 
@@ -127,7 +131,8 @@ class MatchTest {
 
   private static void serve(StringWriter out) {
     try {
-      new PlayerServer(true, _ -> {}, Map.of(), HOST).serveOnce(Pair.ANY_PORT, new PrintWriter(out));
+      new PlayerServer(true, _ -> {}, Map.of(), HOST)
+          .serveOnce(Pair.ANY_PORT, new PrintWriter(out));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

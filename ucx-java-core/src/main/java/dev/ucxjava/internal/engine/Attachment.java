@@ -186,7 +186,9 @@ public final class Attachment {
       if (next != null) {
         next.orderNode.unlink();
         admit(next);
-      } else if (oldest != null && oldest.isBarrier() && oldest.stage() == Operation.Stage.WAITING) {
+      } else if (oldest != null
+          && oldest.isBarrier()
+          && oldest.stage() == Operation.Stage.WAITING) {
         pass(oldest);
       } else {
         return;

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.engine;
 
-import java.util.function.Supplier;
 import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.UcxException;
@@ -19,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An engine's connections: how they begin, are found, are watched and end. */

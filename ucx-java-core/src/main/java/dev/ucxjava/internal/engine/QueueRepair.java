@@ -1,14 +1,14 @@
 package dev.ucxjava.internal.engine;
 
-import java.util.HashMap;
-import java.util.List;
+import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.log.Log;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.ucxjava.internal.ucx.PossibleWriters;
 import dev.ucxjava.internal.ucx.SharedQueues;
-import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.ucx.SharedQueues.Write;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Frees a shared-memory queue from a peer that died in the middle of a write. All local peers share
@@ -55,7 +55,10 @@ final class QueueRepair {
 
   /** A line for each queue that is known to be blocked. */
   List<String> describe() {
-    return stalls.values().stream().filter(stall -> stall.looks > 1).map(QueueRepair::describe).toList();
+    return stalls.values().stream()
+        .filter(stall -> stall.looks > 1)
+        .map(QueueRepair::describe)
+        .toList();
   }
 
   private static void investigate(Write write, Stall stall) {

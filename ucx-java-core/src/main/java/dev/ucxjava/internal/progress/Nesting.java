@@ -8,7 +8,8 @@ package dev.ucxjava.internal.progress;
 final class Nesting {
   private static final int STAGES_PER_LOOK = 64;
   private static final int MOST_FRAMES = 400;
-  private static final StackWalker STACK = StackWalker.getInstance(StackWalker.Option.DROP_METHOD_INFO);
+  private static final StackWalker STACK =
+      StackWalker.getInstance(StackWalker.Option.DROP_METHOD_INFO);
 
   private int inlineStages;
 

@@ -1,17 +1,18 @@
 package dev.ucxjava.internal.ucx;
 
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The threads that may be in the middle of an unfinished write, as a slot does not name its writer.
  * At first that is every thread of every process that maps the queue. A write takes microseconds
- * and waits for nothing, so a thread is cleared once it is seen to sleep, to have run, or to be gone.
+ * and waits for nothing, so a thread is cleared once it is seen to sleep, to have run, or to be
+ * gone.
  */
 public final class PossibleWriters {
   /** Two of the kernel's ticks are at least 10 ms on a processor. */
@@ -35,7 +36,8 @@ public final class PossibleWriters {
     PossibleWriters writers = new PossibleWriters();
     long mappings = 0;
     for (Path process : ProcFiles.numbered(ProcFiles.ROOT)) {
-      long count = SharedMapping.in(process).stream().filter(m -> m.identity().equals(queue)).count();
+      long count =
+          SharedMapping.in(process).stream().filter(m -> m.identity().equals(queue)).count();
       if (count > 0) {
         mappings += count;
         for (Path thread : ProcFiles.numbered(process.resolve("task"))) {
@@ -59,7 +61,10 @@ public final class PossibleWriters {
                   || activity.idle()
                   || activity.ticks() - entry.getValue() >= TICKS_TO_CLEAR;
             });
-    return threads.keySet().stream().map(thread -> thread.getName(1).toString()).distinct().toList();
+    return threads.keySet().stream()
+        .map(thread -> thread.getName(1).toString())
+        .distinct()
+        .toList();
   }
 
   private static Activity activityOf(Path thread) {
@@ -70,7 +75,8 @@ public final class PossibleWriters {
     // After the name come the state and, eleven fields on, the user and system time.
     String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", 14);
     boolean idle =
-        ASLEEP_OR_DEAD.contains(fields[0]) && !FREEZER.contains(ProcFiles.read(thread.resolve("wchan")));
+        ASLEEP_OR_DEAD.contains(fields[0])
+            && !FREEZER.contains(ProcFiles.read(thread.resolve("wchan")));
     return new Activity(idle, Long.parseLong(fields[11]) + Long.parseLong(fields[12]));
   }
 

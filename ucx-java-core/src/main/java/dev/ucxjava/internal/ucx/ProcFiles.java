@@ -1,11 +1,12 @@
 package dev.ucxjava.internal.ucx;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.FileInputStream;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 
 /** Reads {@code /proc}, where anything may vanish. Unlike NIO's, these calls ignore interrupts. */
 final class ProcFiles {

@@ -1,15 +1,16 @@
 package dev.ucxjava.internal.ucx;
 
-import java.util.function.Function;
-import java.lang.foreign.FunctionDescriptor;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.util.List;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A shared-memory segment of UCX's, as {@code /proc} shows it in a process.
@@ -19,7 +20,10 @@ import java.nio.file.Path;
 public record SharedMapping(long address, long size, Identity identity) {
   // Linked by hand, as mremap is variadic.
   private static final MethodHandle REMAP =
-      link("mremap", FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT), Linker.Option.firstVariadicArg(4));
+      link(
+          "mremap",
+          FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT),
+          Linker.Option.firstVariadicArg(4));
   private static final MethodHandle UNMAP =
       link("munmap", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG));
   private static final int MAY_MOVE = 1;
@@ -62,10 +66,13 @@ public record SharedMapping(long address, long size, Identity identity) {
     String[] rest = fields[1].split(" +", 6);
     long start = Long.parseUnsignedLong(fields[0], 16);
     long end = Long.parseUnsignedLong(rest[0], 16);
-    return new SharedMapping(start, end - start, new Identity(rest[3], rest[4], rest[5].startsWith("/SYSV")));
+    return new SharedMapping(
+        start, end - start, new Identity(rest[3], rest[4], rest[5].startsWith("/SYSV")));
   }
 
-  private static MethodHandle link(String name, FunctionDescriptor descriptor, Linker.Option... options) {
-    return Linkage.downcall(Linker.nativeLinker().defaultLookup().findOrThrow(name), descriptor, options);
+  private static MethodHandle link(
+      String name, FunctionDescriptor descriptor, Linker.Option... options) {
+    return Linkage.downcall(
+        Linker.nativeLinker().defaultLookup().findOrThrow(name), descriptor, options);
   }
 }

@@ -1,19 +1,20 @@
 package dev.ucxjava.internal.ucx;
 
-import java.util.ArrayList;
-import java.util.function.Function;
-import java.util.HashSet;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
+
 import dev.ucxjava.UcxVersion;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The queues through which this process's workers receive over shared memory. A writer claims the
@@ -43,7 +44,9 @@ public final class SharedQueues {
   private static final short AF_UNIX = 1;
   private static final long PAGE = 4096;
 
-  /** UCP drops a rendezvous acknowledgement silently if it names no request; all ones never does. */
+  /**
+   * UCP drops a rendezvous acknowledgement silently if it names no request; all ones never does.
+   */
   private static final byte RENDEZVOUS_ACKNOWLEDGEMENT = 10;
 
   private static final short ACKNOWLEDGEMENT_SIZE = 24;
@@ -64,7 +67,10 @@ public final class SharedQueues {
     List<Write> writes = new ArrayList<>();
     // The oldest mapping is the reader's own, which lasts; new ones mostly lie below it.
     for (SharedMapping mapping : SharedMapping.in(ProcFiles.SELF).reversed()) {
-      Write write = seen.add(mapping.identity()) ? mapping.visit(memory -> unfinishedWrite(mapping, memory)) : null;
+      Write write =
+          seen.add(mapping.identity())
+              ? mapping.visit(memory -> unfinishedWrite(mapping, memory))
+              : null;
       if (write != null) {
         writes.add(write);
       }

@@ -1,7 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.ucxjava.Delivery;
 import dev.ucxjava.Transport;

@@ -1,7 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
@@ -243,7 +243,8 @@ public final class UcpWorker {
       ucp_worker_attr.field_mask(attributes, Ucp.UCP_WORKER_ATTR_FIELD_ADDRESS());
       Status.check("getting the worker's address", Ucp.ucp_worker_query(handle, attributes));
       MemorySegment packed = ucp_worker_attr.address(attributes);
-      byte[] bytes = packed.reinterpret(ucp_worker_attr.address_length(attributes)).toArray(JAVA_BYTE);
+      byte[] bytes =
+          packed.reinterpret(ucp_worker_attr.address_length(attributes)).toArray(JAVA_BYTE);
       Ucp.ucp_worker_release_address(handle, packed);
       return bytes;
     }

@@ -1,40 +1,43 @@
 package dev.ucxjava.internal.engine;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.ucxjava.internal.memory.Block;
-import java.util.function.BooleanSupplier;
-import dev.ucxjava.Buffer;
-import dev.ucxjava.internal.ucx.BufferType;
-import dev.ucxjava.testing.Bytes;
-import dev.ucxjava.Delivery;
-import java.time.Duration;
-import dev.ucxjava.Endpoint;
-import dev.ucxjava.EndpointClosedException;
-import dev.ucxjava.internal.engine.WireFormat.Kind;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.lang.foreign.MemorySegment;
-import dev.ucxjava.testing.Pair;
-import dev.ucxjava.PeerFailedException;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import dev.ucxjava.internal.ucx.UcpEndpoint;
-import dev.ucxjava.testing.Waits;
-import dev.ucxjava.Wire;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Delivery;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.Wire;
+import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.ucx.BufferType;
+import dev.ucxjava.internal.ucx.UcpEndpoint;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Sends a worker headers that no version of the protocol would, over a real connection. */
 class ProtocolFuzzTest {
-  private static final long[] EDGES = {0, 1, -1, 2, 0x7fff, 0x8000, 1L << 60, Long.MAX_VALUE, Long.MIN_VALUE};
+  private static final long[] EDGES = {
+    0, 1, -1, 2, 0x7fff, 0x8000, 1L << 60, Long.MAX_VALUE, Long.MIN_VALUE
+  };
   private static final int MOST_WORDS = 10;
 
   private final Random random = new Random(Long.getLong("ucxjava.faults.seed", 1));
   private final Pair pair = new Pair(builder -> builder.closeTimeout(Duration.ofMillis(50)));
-  private final Domain domain = new Domain(Map.of());
+  private final Domain domain = new Domain(Map.of(), false);
   private final Engine rogue = domain.newEngine(settings(), new Deaf());
 
   @AfterEach
@@ -61,11 +64,16 @@ class ProtocolFuzzTest {
         send(connection, words, random.nextInt(MOST_WORDS * Long.BYTES + 1));
       }
       // Whatever those did, this one ends the connection if it is still there.
-      send(connection, new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer) | 0xffff}, 8);
+      send(
+          connection,
+          new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer) | 0xffff},
+          8);
       stepUntil(connection::hasEnded);
 
-      assertThat(failureOf(pending)).isInstanceOfAny(PeerFailedException.class, EndpointClosedException.class);
-      violations += await(victim.closed().handle((_, e) -> String.valueOf(e))).contains("protocol") ? 1 : 0;
+      assertThat(failureOf(pending))
+          .isInstanceOfAny(PeerFailedException.class, EndpointClosedException.class);
+      violations +=
+          await(victim.closed().handle((_, e) -> String.valueOf(e))).contains("protocol") ? 1 : 0;
       victim.close();
       pair.client.send(1, Bytes.pattern(8, round));
       try (Buffer message = await(pair.server.receive(1))) {
@@ -102,7 +110,8 @@ class ProtocolFuzzTest {
   }
 
   private long[] randomWords() {
-    return LongStream.generate(() -> random.nextInt(4) == 0 ? random.nextLong() : EDGES[random.nextInt(EDGES.length)])
+    return LongStream.generate(
+            () -> random.nextInt(4) == 0 ? random.nextLong() : EDGES[random.nextInt(EDGES.length)])
         .limit(MOST_WORDS)
         .toArray();
   }
@@ -111,12 +120,27 @@ class ProtocolFuzzTest {
     if (!to.takesSends()) {
       return;
     }
-    Block block = rogue.payloads.copyOf(MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
+    Block block =
+        rogue.payloads.copyOf(MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
     long bodySize = random.nextInt(3) * 4;
-    int flags = UcpEndpoint.messageFlags(Delivery.values()[random.nextInt(3)], random.nextBoolean());
+    int flags =
+        UcpEndpoint.messageFlags(Delivery.values()[random.nextInt(3)], random.nextBoolean());
     long bytes = block.address();
-    NativeCall.start(rogue, "fuzz", to, block,
-            slot -> to.endpoint.sendMessage(WireFormat.MESSAGE_ID, bytes, headerSize, bytes, bodySize, BufferType.HOST, flags, slot))
+    NativeCall.start(
+            rogue,
+            "fuzz",
+            to,
+            block,
+            slot ->
+                to.endpoint.sendMessage(
+                    WireFormat.MESSAGE_ID,
+                    bytes,
+                    headerSize,
+                    bytes,
+                    bodySize,
+                    BufferType.HOST,
+                    flags,
+                    slot))
         .attach(Outcome.IGNORED, 0);
   }
 
@@ -133,7 +157,8 @@ class ProtocolFuzzTest {
 
   private static Settings settings() {
     Duration minute = Duration.ofMinutes(1);
-    return new Settings(Wire.MANAGED, true, minute, minute, minute, minute, Long.MAX_VALUE, 1 << 20, 1 << 20);
+    return new Settings(
+        Wire.MANAGED, true, minute, minute, minute, minute, Long.MAX_VALUE, 1 << 20, 1 << 20);
   }
 
   private static final class Deaf implements Host {

@@ -1,16 +1,12 @@
 package dev.ucxjava.internal.loader;
 
-import dev.ucxjava.testing.Bytes;
-import dev.ucxjava.testing.Pair;
-import dev.ucxjava.testing.Waits;
-
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.internal.bindings.libc.Libc;
-import dev.ucxjava.internal.bindings.ucp.Ucp;
-import dev.ucxjava.internal.bindings.ucp.ucp_params;
-import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
+import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
