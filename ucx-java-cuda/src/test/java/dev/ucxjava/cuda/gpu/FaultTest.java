@@ -13,6 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @NeedsGpu
@@ -34,13 +35,21 @@ class FaultTest {
     }
   }
 
+  /** Without cuda_ipc, the smaller size travels through pinned memory. */
   @ParameterizedTest
-  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.WITHOUT_IPC})
-  void killingThePeerInMidTransferFailsTheFutures(String transports) {
+  @CsvSource(
+      delimiter = ' ',
+      value = {
+        PeerLink.WITH_IPC + " 256",
+        PeerLink.WITHOUT_IPC + " 256",
+        PeerLink.WITHOUT_IPC + " 32"
+      })
+  void killingThePeerInMidTransferFailsTheFutures(String transports, long mebibytes) {
+    long size = mebibytes << 20;
     try (var link = new PeerLink(transports)) {
-      link.peer.writeLine("flood");
+      link.peer.writeLine("flood " + size);
       // Each round waits for both its send and its receive, so the flood ends only if both do.
-      var flood = CompletableFuture.runAsync(() -> Storm.flood(link.endpoint, () -> {}));
+      var flood = CompletableFuture.runAsync(() -> Storm.flood(link.endpoint, size, () -> {}));
       link.peer.awaitLine("flooding");
       link.peer.signal(Signal.KILL);
       assertThatThrownBy(() -> flood.get(10, TimeUnit.SECONDS))

@@ -84,6 +84,24 @@ class InFlightTest {
   }
 
   @Test
+  void aRunningKernelDoesNotHoldUpTheWayThroughPinnedMemory() throws Exception {
+    try (var overTcp = new PeerLink(PeerLink.WITHOUT_IPC);
+        var stream = gpu.newStream();
+        var arena = gpu.newArena()) {
+      MemorySegment data = Pattern.write(arena.allocate(SIZE), 6);
+      gpu.freeIdleMemory();
+      try (var _ = new Gate(gpu, stream)) {
+        CompletableFuture<Void> kernel = stream.whenDone();
+        CompletableFuture<Void> sent = overTcp.endpoint.send(Peer.TAG, data);
+        overTcp.peerChecks(Api.TAG, HOST, SIZE, 6);
+        sent.get();
+        assertThat(kernel).isNotDone();
+      }
+      assertThat(overTcp.endpoint.deviceRoute().orElseThrow().protocol()).contains("pinned");
+    }
+  }
+
+  @Test
   void borrowedMemoryIsReleasedAfterItsSend() throws Exception {
     MemorySegment pointer = Arena.ofAuto().allocate(JAVA_LONG);
     Kernel.call(gpu, "cuMemAlloc_v2", pointer, SIZE);

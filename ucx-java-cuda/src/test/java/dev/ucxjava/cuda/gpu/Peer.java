@@ -3,6 +3,8 @@ package dev.ucxjava.cuda.gpu;
 import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.FrameAllocator;
+import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.testing.ChildProcess;
 import java.io.BufferedReader;
@@ -46,8 +48,8 @@ final class Peer {
   }
 
   /** Prepares a peer that connects to {@code port}, with settings of the form KEY=VALUE. */
-  static ChildProcess.Builder connectingTo(int port, String... settings) {
-    var arguments = new ArrayList<>(List.of(Integer.toString(port)));
+  static ChildProcess.Builder connectingTo(int port, Wire wire, String... settings) {
+    var arguments = new ArrayList<>(List.of(Integer.toString(port), wire.name()));
     arguments.addAll(List.of(settings));
     return ChildProcess.java(Peer.class, arguments.toArray(String[]::new));
   }
@@ -61,8 +63,8 @@ final class Peer {
   public static void main(String[] arguments) throws IOException, InterruptedException {
     var address = new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0]));
     var commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    try (var context = newContext(List.of(arguments).subList(1, arguments.length));
-        var worker = context.newWorker();
+    try (var context = newContext(List.of(arguments).subList(2, arguments.length));
+        var worker = context.workerBuilder().wire(Wire.valueOf(arguments[1])).build();
         var endpoint = worker.connect(address).join()) {
       var peer = new Peer(context, worker, endpoint);
       for (String line = commands.readLine(); line != null; line = commands.readLine()) {
@@ -81,10 +83,33 @@ final class Peer {
           Pattern.check(received, Long.parseLong(words[2]), Long.parseLong(words[3]));
         }
       }
+      case "stream" -> echoStream(Long.parseLong(words[1]), Long.parseLong(words[2]));
+      case "frames" -> echoFrames();
       case "storm" -> Storm.exchange(endpoint);
-      case "flood" -> Storm.flood(endpoint, () -> System.out.println("flooding"));
+      case "flood" ->
+          Storm.flood(endpoint, Long.parseLong(words[1]), () -> System.out.println("flooding"));
       case "exit" -> System.exit(0);
       default -> throw new IllegalArgumentException("Unknown command " + words[0]);
+    }
+  }
+
+  /** Reads so many bytes into device memory, in pieces of that size, and sends them back. */
+  private void echoStream(long size, long piece) {
+    try (Arena device = Memory.DEVICE.newArena(context)) {
+      MemorySegment bytes = device.allocate(size);
+      for (long offset = 0; offset < size; offset += piece) {
+        endpoint.stream().receiveAll(bytes.asSlice(offset, Math.min(piece, size - offset))).join();
+      }
+      endpoint.stream().send(bytes).join();
+    }
+  }
+
+  /** Sends a list back, each frame from the kind of memory that it came from. */
+  private void echoFrames() {
+    try (Arena host = Memory.HOST.newArena(context);
+        Arena device = Memory.DEVICE.newArena(context);
+        var list = endpoint.frames().receive(TAG, FrameAllocator.of(host, device)).join()) {
+      endpoint.frames().send(TAG, list.segments()).join();
     }
   }
 

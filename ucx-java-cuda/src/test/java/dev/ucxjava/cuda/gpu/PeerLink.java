@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.testing.ChildProcess;
 import java.lang.foreign.Arena;
@@ -34,11 +35,15 @@ final class PeerLink implements AutoCloseable {
   private long seed;
 
   PeerLink(String... settings) {
+    this(Wire.MANAGED, settings);
+  }
+
+  PeerLink(Wire wire, String... settings) {
     context = Peer.newContext(List.of(settings));
-    worker = context.newWorker();
+    worker = context.workerBuilder().wire(wire).build();
     var accepted = new CompletableFuture<Endpoint>();
     var listener = worker.listen(new InetSocketAddress("127.0.0.1", 0), accepted::complete);
-    peer = Peer.connectingTo(listener.localAddress().getPort(), settings).start();
+    peer = Peer.connectingTo(listener.localAddress().getPort(), wire, settings).start();
     try {
       endpoint = accepted.orTimeout(30, TimeUnit.SECONDS).join();
     } catch (RuntimeException e) {

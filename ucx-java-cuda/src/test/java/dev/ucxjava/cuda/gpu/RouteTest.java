@@ -6,6 +6,7 @@ import static dev.ucxjava.cuda.gpu.Memory.MANAGED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.DeviceRoute;
+import dev.ucxjava.Wire;
 import dev.ucxjava.cuda.gpu.PeerLink.Api;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,15 @@ class RouteTest {
         assertThat(route.protocol()).contains("cuda_ipc");
         assertThat(route.fallbackReason()).as(route.protocol()).isEmpty();
       }
+    }
+  }
+
+  /** This side sends before the connection has all its lanes. */
+  @Test
+  void thePlainWireUsesCudaIpcToo() {
+    try (var link = new PeerLink(Wire.PLAIN, PeerLink.WITH_IPC)) {
+      link.transfer(Api.TAG, DEVICE, DEVICE, size);
+      assertThat(route(link, Api.TAG, DEVICE, DEVICE).protocol()).contains("cuda_ipc");
     }
   }
 

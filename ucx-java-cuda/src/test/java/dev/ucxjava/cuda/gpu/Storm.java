@@ -12,8 +12,6 @@ import java.util.stream.Stream;
 
 /** Heavy traffic in device memory, which both ends of a connection run at once. */
 final class Storm {
-  static final int FLOOD_SIZE = 256 << 20;
-
   private static final int LANES = 16;
   private static final int ROUNDS = 8;
   private static final int CHURNERS = 3;
@@ -47,10 +45,10 @@ final class Storm {
   }
 
   /** Keeps large sends and receives in flight until one fails; runs {@code underWay} once. */
-  static void flood(Endpoint endpoint, Runnable underWay) {
+  static void flood(Endpoint endpoint, long size, Runnable underWay) {
     try (var arena = Cuda.device(0).newArena()) {
-      MemorySegment out = arena.allocate(FLOOD_SIZE);
-      MemorySegment in = arena.allocate(FLOOD_SIZE);
+      MemorySegment out = arena.allocate(size);
+      MemorySegment in = arena.allocate(size);
       for (int round = 0; round < MAX_FLOOD_ROUNDS; round++) {
         CompletableFuture<?> all =
             CompletableFuture.allOf(endpoint.receive(Peer.TAG, in), endpoint.send(Peer.TAG, out));
