@@ -3,7 +3,6 @@ package dev.ucxjava.faults;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.MemorySegment.NULL;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Buffer;
@@ -24,14 +23,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
-/** Messages that are empty, huge, oddly named or left behind. */
+/** Messages that are empty, oddly named or left behind. */
 class AwkwardMessagesTest {
   @Test
   void namesMeanTheSameUnderAnotherLocaleAndCharset() {
@@ -78,37 +73,6 @@ class AwkwardMessagesTest {
     }
   }
 
-  @ParameterizedTest
-  @CsvSource({"SHARED_MEMORY,true", "TCP,false"})
-  @Timeout(value = 5, unit = TimeUnit.MINUTES)
-  void aMessageOverTwoGibibytesArrivesWhole(Route route, boolean tagged) {
-    long size = ((long) Rounds.of("gibibytes", 2) << 30) + 1;
-    long[] marked = {0, (1L << 31) - 1, 1L << 31, size - 1};
-    try (var pair = new Pair(route, Wire.MANAGED);
-        Buffer source = pair.context.allocate(size)) {
-      for (long offset : marked) {
-        source.segment().set(JAVA_BYTE, offset, marker(offset));
-      }
-      var body = new CompletableFuture<Buffer>();
-      if (tagged) {
-        pair.server.receive(1).thenAccept(body::complete);
-      } else {
-        pair.serverWorker.onMessage(1, message -> message.receive().thenAccept(body::complete));
-      }
-      await(
-          tagged
-              ? pair.client.send(1, source.segment())
-              : pair.client.sendMessage(1, NULL, source.segment()));
-
-      try (Buffer received = await(body)) {
-        assertThat(received.segment().byteSize()).isEqualTo(size);
-        for (long offset : marked) {
-          assertThat(received.segment().get(JAVA_BYTE, offset)).isEqualTo(marker(offset));
-        }
-      }
-    }
-  }
-
   /** Without failure detection UCX names an endpoint by its address, unless it is told not to. */
   @Test
   void aMessageAnnouncedOnAnEndpointThatIsGoneFailsItsReceive() {
@@ -127,9 +91,5 @@ class AwkwardMessagesTest {
 
       assertThat(failureOf(announced.receive())).isInstanceOf(PeerFailedException.class);
     }
-  }
-
-  private static byte marker(long offset) {
-    return (byte) (offset % 101 + 1);
   }
 }

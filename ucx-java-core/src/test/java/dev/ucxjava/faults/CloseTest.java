@@ -95,6 +95,21 @@ class CloseTest {
     }
   }
 
+  @Test
+  void aCloseGoesOnOnceTheSendThatItWaitedForIsCancelled() throws InterruptedException {
+    try (var pair =
+        new Pair(b -> b.receiveWindow(1).closeTimeout(Peer.NEVER).peerTimeout(Peer.NEVER))) {
+      await(pair.client.send(1, NULL));
+      var withoutCredit = pair.client.send(1, NULL);
+      var closed = pair.client.closeAsync();
+      Thread.sleep(SOON);
+
+      assertThat(closed).isNotDone();
+      assertThat(withoutCredit.cancel(true)).isTrue();
+      await(closed);
+    }
+  }
+
   @OnEveryPath
   void twoSidesThatCloseWithUntakenSendsBothGetOut(Route route, Wire wire) {
     try (var pair = new Pair(route.context(), builder -> builder.wire(wire).closeTimeout(SOON))) {

@@ -75,6 +75,23 @@ class FrozenPeerTest {
     }
   }
 
+  @Test
+  void otherPeersTrafficIsNotTakenForTheFrozenOnesTransfer() {
+    try (var peer = new Peer(Route.TCP);
+        var busy = new Peer(Route.TCP);
+        var server = new Server(Route.TCP, builder -> builder.peerTimeout(TIMEOUT))) {
+      var sink = new Sink(busy.connectTo(server), 16 << 20);
+      Endpoint endpoint = peer.connectTo(server);
+      peer.tell("send " + (64 << 20));
+      TagMessage announced = await(endpoint.claim(TagFilter.ANY));
+      busy.tell("stream " + (16 << 20));
+      peer.freeze();
+
+      assertThat(failureOf(announced.receive())).hasMessageContaining("peerTimeout");
+      sink.awaitMore(1);
+    }
+  }
+
   @OnEveryPath
   void closeKeepsItsDeadline(Route route, Wire wire) {
     try (var peer = new Peer(route, wire);

@@ -296,10 +296,12 @@ public final class Engine {
     // A pause of this process says nothing about its peers, so it counts only in part.
     long elapsed = Math.min(reading - now, settings.peerTimeout().toNanos() / 4);
     now = reading;
+    requests.tick(now);
     connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
     partialSteps = 0;
     exports.tick();
-    requests.abandonOverdue(now);
+    // A close may have waited for an operation that has since been withdrawn or abandoned.
+    stepRequested |= closer.anyClosing();
     queueRepair.tick();
     report.warnOfStalls();
     payloads.pool().trim(epoch + now);

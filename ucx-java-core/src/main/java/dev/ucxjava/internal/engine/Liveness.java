@@ -2,24 +2,25 @@ package dev.ucxjava.internal.engine;
 
 /** Tells, tick by tick, whether a peer has fallen silent and whether it needs a sign of life. */
 final class Liveness {
-  /** A transfer may keep heartbeats waiting behind it for as long as it would take at 1 MB/s. */
+  /** An unseen transfer may keep heartbeats waiting for as long as it would take at 1 MB/s. */
   static final long NANOS_PER_BYTE = 1000;
 
   /** How often the peer wants to hear from us. */
   long heartbeatNanos = Engine.NEVER;
 
-  /** The bytes of the peer's messages that are being fetched. */
+  /** The bytes that are being fetched from the peer into memory without {@link Milestones}. */
   long bytesUnderWay;
 
-  private long controlsArrived;
+  private long otherSigns;
   private long lastArrived;
   private long lastSent;
   private long silentNanos;
   private long excusedNanos;
   private long quietNanos;
 
-  void controlArrived() {
-    controlsArrived++;
+  /** Notes a sign of life other than the arrival of a message. */
+  void heard() {
+    otherSigns++;
   }
 
   /**
@@ -28,7 +29,7 @@ final class Liveness {
    * @param streaming whether UCX was busy with parts of messages; it does not say whose
    */
   long silence(long elapsed, long messagesArrived, boolean streaming) {
-    long arrived = messagesArrived + controlsArrived;
+    long arrived = messagesArrived + otherSigns;
     if (arrived != lastArrived) {
       lastArrived = arrived;
       silentNanos = 0;

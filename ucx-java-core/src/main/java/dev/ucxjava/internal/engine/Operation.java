@@ -124,6 +124,9 @@ public abstract class Operation {
     return null;
   }
 
+  /** Called at each tick while it is in flight. */
+  void tick() {}
+
   /** Undoes the subclass's bookkeeping, before the result is reported. */
   void leave() {}
 

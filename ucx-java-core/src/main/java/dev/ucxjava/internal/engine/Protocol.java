@@ -120,7 +120,7 @@ public final class Protocol {
         accept(message, sender);
         return;
       }
-      sender.liveness.controlArrived();
+      sender.liveness.heard();
       violation = obey(sender, message);
     }
     engine.mailbox.drop(message);

@@ -41,6 +41,15 @@ public final class Receive extends Operation {
   boolean matched;
   boolean forBody;
   boolean fetching;
+
+  /** What it adds to {@link Liveness#bytesUnderWay}. */
+  long unseenBytes;
+
+  /** Whether {@link #milestones} are planted for this message. */
+  boolean marked;
+
+  final Milestones milestones = new Milestones();
+
   @Nullable Inbound claimed;
 
   Receive(Engine engine) {
@@ -151,11 +160,21 @@ public final class Receive extends Operation {
   }
 
   @Override
+  void tick() {
+    if (marked && connection != null && milestones.anyPassed()) {
+      connection.liveness.heard();
+    }
+  }
+
+  @Override
   void leave() {
     postedNode.unlink();
     if (fetching && connection != null) {
       connection.unfinishedFetches--;
-      connection.liveness.bytesUnderWay -= size;
+      connection.liveness.bytesUnderWay -= unseenBytes;
+      if (failure() == null) {
+        connection.liveness.heard();
+      }
     }
     fetching = false;
   }

@@ -246,6 +246,10 @@ public final class Receiver {
     BufferType type =
         memory == null || detour != null ? BufferType.HOST : memory.kind().bufferType();
     long count = memory == null ? 0 : memory.count(receive.size);
+    receive.marked = receive.size > Milestones.LEAST_SPACING && type == BufferType.HOST;
+    if (receive.marked) {
+      receive.milestones.plant(address, receive.size);
+    }
     engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
     long result;
@@ -277,7 +281,9 @@ public final class Receiver {
     if (connection != null) {
       receive.fetching = true;
       connection.unfinishedFetches++;
-      connection.liveness.bytesUnderWay += receive.size;
+      receive.unseenBytes =
+          receive.marked || receive.size <= Milestones.LEAST_SPACING ? 0 : receive.size;
+      connection.liveness.bytesUnderWay += receive.unseenBytes;
     }
     if (connection != null && connection.hasEnded()) {
       receive.giveUpAt = engine.after(Connections.GRACE);

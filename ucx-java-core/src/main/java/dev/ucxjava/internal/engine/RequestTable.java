@@ -80,14 +80,17 @@ final class RequestTable {
     return any;
   }
 
-  /** Fails the operations that UCX will never end, as the rest of their message is not coming. */
-  void abandonOverdue(long now) {
+  /** Looks at each operation in flight, and fails those whose message is not coming after all. */
+  void tick(long now) {
     for (int slot = 0; size() > 0 && slot < operations.length; slot++) {
       Operation operation = operations[slot];
-      if (operation != null
-          && operation.stage() == Operation.Stage.IN_FLIGHT
-          && now >= operation.giveUpAt) {
+      if (operation == null || operation.stage() != Operation.Stage.IN_FLIGHT) {
+        continue;
+      }
+      if (now >= operation.giveUpAt) {
         operation.abandon(Failures.stalled(operation));
+      } else {
+        operation.tick();
       }
     }
   }

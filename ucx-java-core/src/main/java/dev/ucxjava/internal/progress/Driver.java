@@ -277,13 +277,15 @@ public final class Driver {
 
   /** With the threads gone, whoever causes work does it. */
   private void unlockAndRunLeftovers() {
-    Promise<?> promise = settled.poll();
-    Runnable task = promise == null ? agenda.next(null) : promise::deliver;
-    lock.unlock();
-    if (task != null) {
+    while (true) {
+      Promise<?> promise = settled.poll();
+      Runnable task = promise == null ? agenda.next(null) : promise::deliver;
+      lock.unlock();
+      if (task == null) {
+        return;
+      }
       task.run();
       lock.lock();
-      unlockAndRunLeftovers();
     }
   }
 }

@@ -38,7 +38,9 @@ public final class EventDescriptor {
     }
   }
 
+  /** Wakes a sleeper first, as closing a descriptor does not end a poll of it. */
   synchronized void close() {
+    signal();
     closed = true;
   }
 }
