@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // dev.ucxjava.cuda is built after this module
 module dev.ucxjava {
   requires static transitive org.jspecify;
+  requires static jdk.jfr;
   requires org.slf4j;
 
   exports dev.ucxjava;

@@ -60,6 +60,14 @@ public final class Context implements AutoCloseable {
     return domain.configuration();
   }
 
+  /**
+   * The known silent slow-downs that apply: this machine's, and those that the context's
+   * connections have shown so far. There is at most one of each kind.
+   */
+  public List<Slowdown> slowdowns() {
+    return domain.slowdowns();
+  }
+
   /** A worker with default settings. */
   public Worker newWorker() {
     return workerBuilder().build();

@@ -34,7 +34,12 @@ class LayersTest {
         .layer("API")
         .definedBy("dev.ucxjava")
         .layer("engine")
-        .definedBy("..internal.engine..", "..internal.progress..", "..internal.memory..")
+        .definedBy(
+            "..internal.engine..",
+            "..internal.progress..",
+            "..internal.memory..",
+            "..internal.health..",
+            "..internal.jfr..")
         .layer("handles")
         .definedBy("..internal.ucx..", "..internal.loader..")
         .layer("bindings")

@@ -33,8 +33,8 @@ final class DemoCommand implements Runnable {
       result.deviceRoute().ifPresent(route -> print("route", route));
       print("tag message", checked);
       print("active message", checked);
-      print("latency", result.latency());
-      print("bandwidth", result.bandwidth());
+      print("latency", SelfTest.describeLatency(result.latencyNanos()));
+      print("bandwidth", SelfTest.describeBandwidth(result.bytesPerSecond()));
     }
   }
 

@@ -30,7 +30,8 @@ public final class Main {
           SendCommand.class,
           ReproCommand.class,
           SoakCommand.class,
-          BenchCommand.class);
+          BenchCommand.class,
+          DoctorCommand.class);
 
   private Main() {}
 

@@ -36,14 +36,14 @@ final class SelfTest {
     String transportNames() {
       return Summary.names(transports);
     }
+  }
 
-    String latency() {
-      return Durations.ofNanos(latencyNanos) + " one way, " + Sizes.format(PING_SIZE) + " messages";
-    }
+  static String describeLatency(double nanos) {
+    return Durations.ofNanos(nanos) + " one way, " + Sizes.format(PING_SIZE) + " messages";
+  }
 
-    String bandwidth() {
-      return Sizes.rate(bytesPerSecond) + ", " + Sizes.format(STREAMED_SIZE) + " messages";
-    }
+  static String describeBandwidth(double bytesPerSecond) {
+    return Sizes.rate(bytesPerSecond) + ", " + Sizes.format(STREAMED_SIZE) + " messages";
   }
 
   private final ConnectionOptions options;

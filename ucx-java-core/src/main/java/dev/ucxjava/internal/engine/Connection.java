@@ -46,6 +46,7 @@ public final class Connection {
   final Map<Long, Attachment> attachments = new HashMap<>();
   final FlowControl flow = new FlowControl();
   final Liveness liveness = new Liveness();
+  final long begunAt = System.nanoTime();
 
   State state = State.CONNECTING;
   PeerState peerState = PeerState.STAYING;

@@ -2,11 +2,13 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.ConnectFailedException;
+import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.engine.Connection.PeerState;
 import dev.ucxjava.internal.engine.Connection.State;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.ucx.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
@@ -119,6 +121,7 @@ public final class Connections {
         connection,
         () -> {
           connection.flow.wiring = false;
+          announce(connection, connection.transports());
           engine.sender.grant(connection, 0);
         });
   }
@@ -146,7 +149,16 @@ public final class Connections {
       engine.worker.tcp().takeOver();
     }
     connection.localAddress = connection.lostWith == 0 ? connection.endpoint.localAddress() : null;
+    if (!connection.flow.wiring) {
+      announce(connection, connection.transports);
+    }
     engine.host.opened(connection);
+  }
+
+  /** Only after the wire-up are the transports those that will carry the messages. */
+  private void announce(Connection connection, List<Transport> transports) {
+    Flight.connected(connection, transports, connection.begunAt);
+    engine.slowdowns.connected(transports, connection.localAddress, connection.remoteAddress);
   }
 
   /** Notes that UCX has given the connection up. Safe inside a callback. */
@@ -221,6 +233,7 @@ public final class Connections {
     live.remove(connection.endpoint.handle(), connection);
     lastFound = null;
     engine.countEnded(connection);
+    Flight.ended(connection, connection.traffic(), connection.begunAt, failure);
     if (failure != null || connection.lostWith != 0) {
       engine.queueRepair.suspect();
     }

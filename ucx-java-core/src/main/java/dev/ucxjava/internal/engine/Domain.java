@@ -2,7 +2,11 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.Component;
 import dev.ucxjava.Configuration;
+import dev.ucxjava.Slowdown;
+import dev.ucxjava.UcxInstallation;
 import dev.ucxjava.UcxVersion;
+import dev.ucxjava.internal.health.Slowdowns;
+import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.ucx.UcpContext;
@@ -15,6 +19,7 @@ import java.util.Set;
 public final class Domain {
   final UcpContext context;
   final Devices devices;
+  final Slowdowns slowdowns;
 
   private final Payloads payloads;
   private final boolean ipv6;
@@ -25,6 +30,7 @@ public final class Domain {
     this.remoteMemory = remoteMemory;
     this.devices = new Devices(options, System.getenv());
     this.context = UcpContext.open(options, devices.prepare(), remoteMemory);
+    this.slowdowns = new Slowdowns(context, devices.isProvided());
     this.ipv6 = context.configuration().option("TCP_AF_PRIO").value().startsWith("inet6");
     this.payloads =
         new Payloads(
@@ -36,6 +42,15 @@ public final class Domain {
   /** What any context on this machine could use. */
   public static List<Component> survey() {
     return UctSurvey.run();
+  }
+
+  public static UcxInstallation installation() {
+    UcxLibrary ucx = UcxLibrary.load();
+    return new UcxInstallation(ucx.version(), ucx.path(), ucx.source(), ucx.attempts());
+  }
+
+  public List<Slowdown> slowdowns() {
+    return slowdowns.all();
   }
 
   public Engine newEngine(Settings settings, Host host) {

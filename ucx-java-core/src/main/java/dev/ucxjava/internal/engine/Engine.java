@@ -5,6 +5,7 @@ import dev.ucxjava.Traffic;
 import dev.ucxjava.UcxVersion;
 import dev.ucxjava.Wire;
 import dev.ucxjava.WorkerStats;
+import dev.ucxjava.internal.health.Slowdowns;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
@@ -61,6 +62,7 @@ public final class Engine {
   final RequestTable requests;
   final QueueRepair queueRepair;
   final Devices devices;
+  final Slowdowns slowdowns;
   final DeviceRoutes deviceRoutes;
   final Chain<Operation> unboundOperations = new Chain<>();
   final Map<Integer, Acceptor> acceptors = new HashMap<>();
@@ -93,6 +95,7 @@ public final class Engine {
     this.version = domain.version();
     this.hasOldProtocols = domain.hasOldProtocols();
     this.devices = domain.devices;
+    this.slowdowns = domain.slowdowns;
     this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
     this.requests = new RequestTable(worker);

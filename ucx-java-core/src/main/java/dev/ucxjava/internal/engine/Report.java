@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.log.Log;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -45,6 +46,7 @@ final class Report {
       if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
         operation.warnedAbout = true;
         overdue = true;
+        Flight.stalled(describe(operation), engine.now - operation.since);
         suspicious |=
             !(operation instanceof Receive) || operation.stage() != Operation.Stage.WAITING;
       }

@@ -1,8 +1,8 @@
 package dev.ucxjava.internal.loader;
 
+import dev.ucxjava.UcxInstallation.Source;
 import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
-import dev.ucxjava.internal.loader.UcxLibrary.Source;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;

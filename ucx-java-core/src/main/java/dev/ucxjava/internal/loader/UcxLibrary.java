@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.loader;
 
+import dev.ucxjava.UcxInstallation.Source;
 import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
 import java.nio.file.Path;
@@ -13,18 +14,6 @@ import org.jspecify.annotations.Nullable;
  * earlier stays unresolved for good.
  */
 public final class UcxLibrary {
-  /** Where the library came from. */
-  public enum Source {
-    /** Other code in this process had loaded it. */
-    ALREADY_LOADED,
-    /** The folder in {@code ucxjava.library.path} or {@code UCX_JAVA_LIBRARY_PATH}. */
-    CONFIGURED,
-    /** The dynamic linker's search path. */
-    SYSTEM,
-    /** The ucx-java-native jar. */
-    BUNDLED
-  }
-
   private static volatile @Nullable UcxLibrary loaded;
 
   // Kept because a second try could mix the libraries of two installations.

@@ -12,6 +12,7 @@ import org.slf4j.event.Level;
 public final class Log {
   private static final String OURS = "dev.ucxjava";
   private static final String UCX = "dev.ucxjava.ucx";
+  private static final String SLOWDOWN = "dev.ucxjava.slowdown";
   private static final int MOST_QUEUED = 16_384;
   private static final ArrayDeque<Entry> QUEUE = new ArrayDeque<>();
   private static @Nullable Thread writer;
@@ -39,6 +40,11 @@ public final class Log {
 
   public static void error(String message, Throwable cause) {
     add(new Entry(OURS, Level.ERROR, message, cause));
+  }
+
+  /** Warns under a name of its own, so that a user who knows can silence it. */
+  public static void slowdown(String message) {
+    add(new Entry(SLOWDOWN, Level.WARN, message, null));
   }
 
   /** Passes on a line of UCX's own log. */

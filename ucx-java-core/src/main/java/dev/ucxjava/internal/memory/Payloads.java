@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.memory;
 
 import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.Arena;
@@ -122,7 +123,11 @@ public final class Payloads {
       return;
     }
     bytesCopied.add(length);
-    if (length >= LARGE_COPY && !largeCopyLogged.getAndSet(true)) {
+    if (length < LARGE_COPY) {
+      return;
+    }
+    Flight.copied(length);
+    if (!largeCopyLogged.getAndSet(true)) {
       Log.info(
           "Copied a message of "
               + length

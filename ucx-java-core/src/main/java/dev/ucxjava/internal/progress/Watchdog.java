@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.progress;
 
 import dev.ucxjava.internal.engine.Engine;
+import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.log.Log;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,6 +134,7 @@ final class Watchdog {
     if (heldHandlersUp || !progress.waitsForUs) {
       Throwable stack = new Throwable("stack of " + progress.thread.getName());
       stack.setStackTrace(progress.thread.getStackTrace());
+      Flight.stalled("a callback on " + progress.thread.getName(), TimeUnit.SECONDS.toNanos(1));
       Log.warn(
           "A callback has blocked a worker's progress thread for a second. Another thread has taken"
               + " over"

@@ -10,8 +10,6 @@ import java.util.Set;
 
 /** Where this library's defaults differ from UCX's; docs/configuration.md gives the reasons. */
 final class Defaults {
-  private static final List<String> SHARED_MEMORY_ALIASES = List.of("mm", "sm", "shm");
-
   private Defaults() {}
 
   /**
@@ -20,12 +18,12 @@ final class Defaults {
    */
   static Map<String, String> beside(Set<String> chosen, String transports, String devices) {
     Map<String, String> defaults = new LinkedHashMap<>();
-    if ((allows(transports, "posix", SHARED_MEMORY_ALIASES)
-            || allows(transports, "sysv", SHARED_MEMORY_ALIASES))
+    TransportChoice choice = new TransportChoice(transports);
+    if (choice.allowsSharedMemory()
         && noneOf(chosen, "MM_ERROR_HANDLING", "POSIX_ERROR_HANDLING", "SYSV_ERROR_HANDLING")) {
       defaults.put("MM_ERROR_HANDLING", "y");
     }
-    boolean tcp = allows(transports, "tcp", List.of()) && hasSocketDevice(devices);
+    boolean tcp = choice.allowsTcp() && hasSocketDevice(devices);
     if (tcp && noneOf(chosen, "TCP_CONN_NB", "CONN_NB")) {
       defaults.put("TCP_CONN_NB", "y");
     }
@@ -47,17 +45,6 @@ final class Defaults {
 
   private static boolean noneOf(Set<String> chosen, String... keys) {
     return Collections.disjoint(chosen, List.of(keys));
-  }
-
-  /** Reads a value of {@code TLS}: "all", a list, or "^" and a list of what to leave out. */
-  private static boolean allows(String transports, String name, List<String> aliases) {
-    boolean negated = transports.startsWith("^");
-    boolean listed = false;
-    for (String entry : transports.substring(negated ? 1 : 0).split(",", -1)) {
-      String bare = entry.replace("\\", "").replace(":aux", "");
-      listed |= bare.equals("all") || bare.equals(name) || aliases.contains(bare);
-    }
-    return listed != negated;
   }
 
   private static boolean hasSocketDevice(String devices) {

@@ -9,14 +9,14 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Reads {@code /proc}, where anything may vanish. Unlike NIO's, these calls ignore interrupts. */
-final class ProcFiles {
+public final class ProcFiles {
   static final Path ROOT = Path.of("/proc");
   static final Path SELF = ROOT.resolve("self");
 
   private ProcFiles() {}
 
   /** The file's text, or nothing if it is gone or unreadable. */
-  static String read(Path file) {
+  public static String read(Path file) {
     try (var input = new FileInputStream(file.toFile())) {
       return new String(input.readAllBytes(), ISO_8859_1);
     } catch (IOException e) {

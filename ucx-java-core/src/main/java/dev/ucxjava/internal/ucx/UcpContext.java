@@ -3,6 +3,7 @@ package dev.ucxjava.internal.ucx;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.ucxjava.Configuration;
+import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.UcxVersion;
@@ -12,6 +13,8 @@ import dev.ucxjava.internal.bindings.ucp.ucp_params;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /** A {@code ucp_context_h}. Its workers share it, and whoever releases it last cleans it up. */
@@ -85,6 +88,20 @@ public final class UcpContext {
 
   public Configuration configuration() {
     return configuration;
+  }
+
+  /** Those that UCX has opened and the options allow. It offers them only in print. */
+  public List<Transport> transports() {
+    List<Transport> transports = new ArrayList<>();
+    for (String line :
+        PrintedText.of(out -> Ucp.ucp_context_print_info(handle, out)).split("\n", -1)) {
+      // # resource 1  :  md 1  dev 1  flags -- tcp/lo
+      String[] names = line.substring(line.lastIndexOf(' ') + 1).split("/", 2);
+      if (line.contains(" resource ") && names.length == 2) {
+        transports.add(new Transport(names[0], names[1]));
+      }
+    }
+    return transports;
   }
 
   public boolean movesCudaMemory() {

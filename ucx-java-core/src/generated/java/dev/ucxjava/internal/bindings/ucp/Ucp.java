@@ -2446,6 +2446,66 @@ public class Ucp extends Ucp$shared {
         }
     }
 
+    private static class ucp_context_print_info {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_context_print_info");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void ucp_context_print_info(const ucp_context_h context, FILE *stream)
+     * }
+     */
+    public static FunctionDescriptor ucp_context_print_info$descriptor() {
+        return ucp_context_print_info.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void ucp_context_print_info(const ucp_context_h context, FILE *stream)
+     * }
+     */
+    public static MethodHandle ucp_context_print_info$handle() {
+        return ucp_context_print_info.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void ucp_context_print_info(const ucp_context_h context, FILE *stream)
+     * }
+     */
+    public static MemorySegment ucp_context_print_info$address() {
+        return ucp_context_print_info.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void ucp_context_print_info(const ucp_context_h context, FILE *stream)
+     * }
+     */
+    public static void ucp_context_print_info(MemorySegment context, MemorySegment stream) {
+        var mh$ = ucp_context_print_info.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucp_context_print_info", context, stream);
+            }
+            mh$.invokeExact(context, stream);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ucp_worker_create {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Ucp.C_CHAR,

@@ -1,0 +1,87 @@
+package dev.ucxjava.cli;
+
+import dev.ucxjava.cli.Diagnosis.Gpus;
+import dev.ucxjava.cli.Diagnosis.Setting;
+import dev.ucxjava.cli.Diagnosis.Speed;
+import dev.ucxjava.cli.Diagnosis.Ucx;
+import dev.ucxjava.cli.Diagnosis.Warning;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A diagnosis for people. What needs acting on comes last, where it stays on the screen. */
+final class DiagnosisText {
+  private final StringBuilder text = new StringBuilder();
+
+  private DiagnosisText() {}
+
+  static String of(Diagnosis diagnosis) {
+    DiagnosisText page = new DiagnosisText();
+    page.add("Java", diagnosis.java());
+    page.add(diagnosis.ucx());
+    page.add(
+        "transports",
+        diagnosis.transports().stream()
+            .map(each -> each.name() + "/" + each.device() + " (" + words(each.type()) + ")")
+            .toList());
+    page.add(diagnosis.cuda());
+    page.add("settings", diagnosis.settings().stream().map(DiagnosisText::describe).toList());
+    page.add(diagnosis.selfTest());
+    diagnosis.warnings().forEach(page::add);
+    if (diagnosis.warnings().isEmpty() && diagnosis.error() == null) {
+      page.add("warnings", "none");
+    }
+    return page.text.toString();
+  }
+
+  private void add(@Nullable Ucx ucx) {
+    if (ucx == null) {
+      add("UCX", "not loaded");
+      return;
+    }
+    add("UCX", ucx.version() + " (" + words(ucx.source()) + ") at " + ucx.path());
+    add("search", ucx.attempts());
+  }
+
+  private void add(Gpus gpus) {
+    add("CUDA", gpus.runtime() == null ? "unavailable: " + gpus.unavailable() : gpus.runtime());
+    add("GPUs", gpus.devices());
+  }
+
+  private void add(@Nullable Speed speed) {
+    if (speed != null) {
+      add(
+          "self-test",
+          List.of(
+              "passed between two processes, over " + String.join(", ", speed.transports()),
+              SelfTest.describeLatency(speed.latencyNanos()),
+              SelfTest.describeBandwidth(speed.bytesPerSecond())));
+    }
+  }
+
+  private void add(Warning warning) {
+    text.append('\n');
+    add(warning.chosen() ? "your choice" : "WARNING", warning.problem());
+    add("remedy", warning.remedy());
+  }
+
+  private void add(String label, String line) {
+    text.append("%-13s%s\n".formatted(label, line));
+  }
+
+  private void add(String label, List<String> lines) {
+    for (int i = 0; i < lines.size(); i++) {
+      add(i == 0 ? label : "", lines.get(i));
+    }
+  }
+
+  private static String describe(Setting setting) {
+    String source = setting.source().equals("CODE") ? "--set" : words(setting.source());
+    return "%s=%s (%s; UCX's default is %s)"
+        .formatted(setting.key(), setting.value(), source, setting.ucxDefault());
+  }
+
+  private static String words(String constant) {
+    return constant.toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

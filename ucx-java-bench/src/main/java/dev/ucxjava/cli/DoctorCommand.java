@@ -1,0 +1,101 @@
+package dev.ucxjava.cli;
+
+import dev.ucxjava.Component;
+import dev.ucxjava.Context;
+import dev.ucxjava.Slowdown;
+import dev.ucxjava.UcxInstallation;
+import dev.ucxjava.cli.Diagnosis.Device;
+import dev.ucxjava.cli.Diagnosis.Gpus;
+import dev.ucxjava.cli.Diagnosis.Setting;
+import dev.ucxjava.cli.Diagnosis.Speed;
+import dev.ucxjava.cli.Diagnosis.Ucx;
+import dev.ucxjava.cli.Diagnosis.Warning;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "doctor",
+    description = "Show which UCX is loaded and what it can use, test it, and name what slows it.")
+final class DoctorCommand implements Runnable {
+  private static final Duration TIME_PER_MEASUREMENT = Duration.ofMillis(500);
+
+  @Option(names = "--json", description = "Print JSON in place of text.")
+  private boolean json;
+
+  @Mixin private ConnectionOptions options = new ConnectionOptions();
+
+  private final List<Slowdown> slowdowns = new ArrayList<>();
+  private @Nullable Ucx ucx;
+  private List<Device> transports = List.of();
+  private List<Setting> settings = List.of();
+  private @Nullable Speed speed;
+
+  /** Prints what it found before a failure too, as that is when it is needed most. */
+  @Override
+  public void run() {
+    options.validate();
+    // The report names them, and both processes would log them as well.
+    System.setProperty("org.slf4j.simpleLogger.log.dev.ucxjava.slowdown", "off");
+    try {
+      examine();
+      selfTest();
+    } catch (RuntimeException e) {
+      Failure failure = Failure.of(e);
+      print(failure.getMessage());
+      throw failure;
+    }
+    print(null);
+  }
+
+  private void examine() {
+    ucx = Ucx.of(UcxInstallation.load());
+    // First, since a context readies the process for CUDA, and checks the variables.
+    try (Context context = options.newContext()) {
+      settings = context.configuration().changed().stream().map(Setting::of).toList();
+      slowdowns.addAll(context.slowdowns());
+    } finally {
+      transports =
+          Component.discover().stream()
+              .flatMap(component -> component.transports().stream())
+              .map(Device::of)
+              .toList();
+    }
+  }
+
+  /** In a context of its own, whose narrower choice of devices is not the user's. */
+  private void selfTest() {
+    options.keepToLoopback();
+    try (Context context = options.newContext()) {
+      speed = Speed.of(SelfTest.run(context, options, TIME_PER_MEASUREMENT));
+      context.slowdowns().stream()
+          .filter(slowdown -> slowdown.kind() == Slowdown.Kind.TCP_WITHIN_HOST)
+          .forEach(slowdowns::add);
+    }
+  }
+
+  private void print(@Nullable String error) {
+    Diagnosis diagnosis =
+        new Diagnosis(
+            Diagnosis.FORMAT_VERSION,
+            Runtime.version()
+                + " on "
+                + System.getProperty("os.name")
+                + " "
+                + System.getProperty("os.version")
+                + ", "
+                + System.getProperty("os.arch"),
+            ucx,
+            transports,
+            Gpus.here(),
+            settings,
+            speed,
+            slowdowns.stream().map(Warning::of).toList(),
+            error);
+    System.out.print(json ? diagnosis.json() : DiagnosisText.of(diagnosis));
+  }
+}
