@@ -3,9 +3,11 @@ package dev.ucxjava.internal.engine;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Transport;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.MemoryKind;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
  * Finds out how large sends from device memory went. The lanes cannot tell, as UCX picks a protocol
@@ -15,6 +17,7 @@ final class DeviceRoutes {
   /** Below this, staging is as quick as a direct copy, and UCX is right to choose it. */
   private static final long LARGE = 256 << 10;
 
+  private static final Pattern ESTIMATE = Pattern.compile(" \\S+ MB/s \\S+ us$");
   private static final String AT_ONCE = "eager copy-in, finished within the call";
   private static final Optional<String> NO_LANE =
       Optional.of(
@@ -35,17 +38,18 @@ final class DeviceRoutes {
         && send.memory != null
         && send.memory.kind().isOnDevice()
         && send.connection != null) {
-      record(send.connection, send.size, request, send.detour != null);
+      record(send.connection, send.size, send.memory.kind(), request, send.detour != null);
     }
   }
 
-  private void record(Connection to, long size, long request, boolean detoured) {
+  private void record(Connection to, long size, MemoryKind kind, long request, boolean detoured) {
     DeviceRoute last = to.deviceRoute;
     // Asking takes microseconds, so a run of equal messages is sampled once a tick.
     if (!to.takesSends() || (last != null && last.size() == size && to.routedAt == engine.now)) {
       return;
     }
-    String protocol = request == 0 ? AT_ONCE : engine.worker.describeRequest(request);
+    String protocol =
+        request == 0 ? AT_ONCE : withoutEstimate(engine.worker.describeRequest(request));
     if (protocol.startsWith("send length")) {
       return; // UCX's older protocols, the default before 1.16, do not tell.
     }
@@ -53,7 +57,7 @@ final class DeviceRoutes {
         detoured
             ? new DeviceRoute(size, "one copy to pinned memory, then " + protocol, NO_LANE)
             : new DeviceRoute(
-                size, protocol, fallbackReason(protocol, to::transports, protocolSettings));
+                size, protocol, fallbackReason(protocol, kind, to::transports, protocolSettings));
     to.deviceRoute = route;
     to.routedAt = engine.now;
     if (route.fallbackReason().isPresent() && !to.fallbackLogged) {
@@ -62,12 +66,18 @@ final class DeviceRoutes {
     }
   }
 
+  /** UCX appends its model's speed, which looks measured and can be off a hundredfold. */
+  static String withoutEstimate(String protocol) {
+    return ESTIMATE.matcher(protocol).replaceFirst("");
+  }
+
   static Optional<String> fallbackReason(
-      String protocol, Supplier<List<Transport>> lanes, List<String> settings) {
+      String protocol, MemoryKind kind, Supplier<List<Transport>> lanes, List<String> settings) {
     if (protocol.contains("cuda_ipc") || isRdma(protocol)) {
       return Optional.empty();
     }
-    if (protocol.contains("cuda-managed")) {
+    // UCX counts stream-ordered memory as managed, but says nothing of a send that it ends at once.
+    if (kind == MemoryKind.CUDA_MANAGED || protocol.contains("cuda-managed")) {
       return Optional.of(
           "cuda_ipc cannot carry managed or stream-ordered (cudaMallocAsync) memory");
     }
