@@ -1,6 +1,7 @@
 package dev.ucxjava;
 
 import dev.ucxjava.internal.engine.Connection;
+import dev.ucxjava.internal.engine.NativeCall;
 import dev.ucxjava.internal.engine.Receive;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Payloads;
@@ -145,6 +146,16 @@ public final class Endpoint implements AutoCloseable {
       int id, MemorySegment header, MemorySegment body, SegmentAllocator allocator) {
     Payloads.requireUsable(allocator);
     return request(new AllocatingFuture(core.receives, allocator), id, false, header, body, null);
+  }
+
+  /**
+   * Ends when every send whose future has ended has left this process, so that it no longer depends
+   * on this worker. It is for a plain-wire peer; on the managed wire {@link #close()} confirms
+   * more.
+   */
+  public CompletableFuture<@Nullable Void> flush() {
+    connection.requireNotReleased();
+    return core.locked(() -> core.futureOf(NativeCall.flush(core.engine, connection)));
   }
 
   /** The connection's byte stream, which is independent of its messages. */

@@ -24,6 +24,21 @@ class TagMessagingTest {
   static final int[] SIZES = {0, 1, 8, 100, 256, 257, 8191, 8192, 70_000, 888_884, 5 << 20};
 
   @OnEveryPath
+  void whatWasFlushedOutlivesItsWorker(Route route, Wire wire) {
+    try (Pair pair = new Pair(route, wire)) {
+      for (int i = 0; i < 200; i++) {
+        await(pair.client.send(1, Bytes.pattern(1000, i)));
+      }
+      await(pair.client.flush());
+      pair.client.abort();
+      failureOf(pair.server.closed());
+
+      assertThat(pair.serverWorker.stats().heldMessages()).isEqualTo(200);
+      assertThat(failureOf(pair.server.flush())).isInstanceOf(PeerFailedException.class);
+    }
+  }
+
+  @OnEveryPath
   void everySizeArrivesInEveryKindOfReceive(Route route, Wire wire) {
     try (Pair pair = new Pair(route, wire);
         Arena arena = pair.context.newArena()) {

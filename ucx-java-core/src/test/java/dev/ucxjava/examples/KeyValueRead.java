@@ -18,10 +18,12 @@ public final class KeyValueRead {
   private KeyValueRead() {}
 
   public static void main(String[] arguments) {
-    System.out.println(lookUp(Map.of("fr", "Paris", "jp", "Tokyo", "pe", "Lima"), "jp"));
+    Map<String, String> capitals = Map.of("fr", "Paris", "jp", "Tokyo");
+    System.out.println(lookUp(capitals, "jp"));
+    System.out.println(lookUp(capitals, "pe"));
   }
 
-  static String lookUp(Map<String, String> entries, String name) {
+  private static String lookUp(Map<String, String> entries, String name) {
     try (var context = Context.builder().remoteMemory(true).build();
         var server = context.newWorker();
         var client = context.newWorker()) {

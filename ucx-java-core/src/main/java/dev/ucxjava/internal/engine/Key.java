@@ -5,7 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import java.nio.ByteBuffer;
 
 /**
- * All that a peer needs to reach a region, and its bytes as docs/remote-memory.md gives them.
+ * All that a peer needs to reach a region, and its bytes as docs/protocol.md gives them.
  *
  * @param region the owner's random number for the region, or 0 for a key from other software
  * @param raw what {@code ucp_rkey_pack} gave; never changed

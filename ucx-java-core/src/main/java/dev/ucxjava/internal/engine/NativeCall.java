@@ -5,12 +5,28 @@ import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An operation that is one call of UCX's and needs no bookkeeping, such as a flush. */
-final class NativeCall extends Operation {
+public final class NativeCall extends Operation {
   private final String name;
 
   private NativeCall(Engine engine, String name) {
     super(engine);
     this.name = name;
+  }
+
+  /** Has UCX get the sends that it has completed out of this process. */
+  public static Operation flush(Engine engine, Connection connection) {
+    if (connection.takesSends()) {
+      return start(engine, "flush", connection, null, connection.endpoint::flush);
+    }
+    NativeCall refused = new NativeCall(engine, "flush");
+    refused.begin(connection, null);
+    if (connection.lostWith != 0 && !connection.hasEnded()) {
+      // The end is a few steps away, and knows the reason.
+      refused.enlist();
+    } else {
+      refused.finish(connection.cutShort(refused.describe()));
+    }
+    return refused;
   }
 
   /** Makes the call, which is given its slot and returns a status or a request. */

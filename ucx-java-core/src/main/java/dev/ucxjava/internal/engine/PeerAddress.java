@@ -3,7 +3,7 @@ package dev.ucxjava.internal.engine;
 import java.nio.ByteBuffer;
 
 /**
- * A worker's address, and its bytes as docs/connections.md gives them.
+ * A worker's address, and its bytes as docs/protocol.md gives them.
  *
  * @param worker the worker's random number, or 0 for an address from other software
  * @param raw what {@code ucp_worker_query} gave; never changed

@@ -7,7 +7,17 @@ import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-class MessagingExamplesTest {
+class ExamplesTest {
+  @Test
+  void hello() {
+    assertThat(outputOf(Hello.class)).isEqualTo("hello\n");
+  }
+
+  @Test
+  void keyValueRead() {
+    assertThat(outputOf(KeyValueRead.class)).isEqualTo("Tokyo\nnot found\n");
+  }
+
   @Test
   void rpc() {
     assertThat(outputOf(Rpc.class)).startsWith("14 and -5\n").endsWith("rejected: no numbers\n");
