@@ -133,6 +133,30 @@ class PollerConnectionsTest implements PollHandler {
     assertThat(failures.getFirst()).isInstanceOf(PeerFailedException.class);
   }
 
+  /** UCX frees an endpoint under a flush that it has set aside for its next step, and crashes. */
+  @Test
+  void aConnectIsAbortedAfterEachStepOfItsWireUp() {
+    start(Route.SHARED_MEMORY, Wire.MANAGED);
+    InetSocketAddress address = listening.listen(Pair.ANY_PORT).localAddress();
+    for (int round = 0; round < 32; round++) {
+      Link link = other.connect(address);
+      // Not sooner: UCX 1.13 would pass the closed socket's event to the one accepted in its place.
+      for (int step = 0; step < 2 + round % 8 && !link.isOpen(); step++) {
+        until(
+            "UCX has work",
+            () -> {
+              listening.progress();
+              return other.progress();
+            });
+      }
+      link.abort();
+      pollUntil(() -> other.stats().requestsInFlight() == 0);
+    }
+    Link last = other.connect(address);
+    pollUntil(() -> opened.contains(last));
+    assertThat(other.stats().endpoints()).isOne();
+  }
+
   private CompletableFuture<Endpoint> knock() {
     CompletableFuture<Endpoint> connecting = worker.connect(listener.localAddress());
     pollUntil(() -> !requests.isEmpty());

@@ -51,6 +51,9 @@ public final class Connection {
   State state = State.CONNECTING;
   PeerState peerState = PeerState.STAYING;
 
+  /** Whether the flush that waits for UCX's wire-up is under way. */
+  boolean flushing;
+
   boolean saidHello;
 
   /** Whether the peer has confirmed that it holds all we sent. */

@@ -35,6 +35,12 @@ public final class Connections {
   private final Map<Long, Connection> live = new HashMap<>();
   private final List<Connection> lost = new ArrayList<>();
 
+  /**
+   * Ended connections whose endpoints are closed once UCX has run dry. It sets the wire-up's flush
+   * aside for its next step, and crashes there if a close has freed the endpoint.
+   */
+  private final List<Connection> unclosed = new ArrayList<>();
+
   /** Ended connections that still have messages to be received, oldest first. */
   private final List<Connection> lingering = new ArrayList<>();
 
@@ -170,7 +176,7 @@ public final class Connections {
   }
 
   boolean anyLost() {
-    return !lost.isEmpty();
+    return !lost.isEmpty() || !unclosed.isEmpty();
   }
 
   /**
@@ -193,6 +199,9 @@ public final class Connections {
       } else {
         end(connection, Failures.lost(connection, status, engine.managed));
       }
+    }
+    while (!unclosed.isEmpty()) {
+      closeEndpoint(unclosed.removeLast());
     }
   }
 
@@ -237,10 +246,10 @@ public final class Connections {
     if (failure != null || connection.lostWith != 0) {
       engine.queueRepair.suspect();
     }
-    if (!handleClosed) {
-      boolean force = engine.settings.peerFailureDetection();
-      NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
-          .attach(Outcome.IGNORED, 0);
+    if (!handleClosed && connection.flushing) {
+      unclosed.add(connection);
+    } else if (!handleClosed) {
+      closeEndpoint(connection);
     }
     engine.streams.ended(connection);
     engine.attachments.ended(connection);
@@ -283,6 +292,7 @@ public final class Connections {
   private void whenWiredUp(Connection connection, Runnable action) {
     Outcome flushed =
         flush -> {
+          connection.flushing = false;
           UcxException failure = flush.failure();
           if (failure != null) {
             markLost(connection, failure.status().code());
@@ -290,7 +300,14 @@ public final class Connections {
             action.run();
           }
         };
+    connection.flushing = true;
     NativeCall.start(engine, "connect", null, null, connection.endpoint::flush).attach(flushed, 0);
+  }
+
+  private void closeEndpoint(Connection connection) {
+    boolean force = engine.settings.peerFailureDetection();
+    NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
+        .attach(Outcome.IGNORED, 0);
   }
 
   private void introduce(Connection connection) {
