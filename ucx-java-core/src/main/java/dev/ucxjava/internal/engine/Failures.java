@@ -43,6 +43,8 @@ final class Failures {
           case UNREACHABLE ->
               "no transport that both sides have reaches it; check TLS and NET_DEVICES, and that"
                   + " both run the same UCX version";
+          // UCX 1.22 reports a refusal so if it came while the worker was busy.
+          case CONNECTION_RESET -> "either nothing listens there, or " + MISMATCH;
           default -> MISMATCH;
         };
     return new ConnectFailedException(
