@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** A Netty transport over UCX. */
+@NullMarked
+module dev.ucxjava.netty {
+  requires transitive dev.ucxjava;
+  requires transitive io.netty.buffer;
+  requires transitive io.netty.common;
+  requires transitive io.netty.transport;
+
+  exports dev.ucxjava.netty;
+}
