@@ -13,7 +13,8 @@ final class JucxStreamEcho {
   private JucxStreamEcho() {}
 
   public static void main(String[] arguments) {
-    Jucx jucx = new Jucx(new UcpParams().requestStreamFeature());
+    // Over shared memory UCX cannot wire a context that has streams alone up to one that has tags.
+    Jucx jucx = new Jucx(new UcpParams().requestStreamFeature().requestTagFeature());
     UcpEndpoint peer = jucx.open(arguments[0]);
     ByteBuffer greeting = ByteBuffer.allocateDirect(5).put("hello".getBytes(US_ASCII)).flip();
     jucx.await(peer.sendStreamNonBlocking(greeting, null));

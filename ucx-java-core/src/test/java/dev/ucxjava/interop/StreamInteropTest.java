@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class StreamInteropTest {
   @ParameterizedTest
-  @CsvSource({"CLIENT,SHARED_MEMORY", "SERVER,TCP"})
+  @CsvSource({"CLIENT,SHARED_MEMORY", "SERVER,SHARED_MEMORY", "CLIENT,TCP", "SERVER,TCP"})
   void aJucxProcessSharesOurStream(Role role, Route route) {
     try (Context context = route.context();
         Worker worker = context.workerBuilder().wire(Wire.PLAIN).build();
