@@ -169,6 +169,13 @@ public final class Connection {
     return new Traffic(messagesSent, bytesSent, messagesArrived, bytesArrived);
   }
 
+  /** Counts a message that goes to UCX, and spends its credit. */
+  void countSent(long headerSize, long size) {
+    messagesSent++;
+    bytesSent += size;
+    flow.credit -= FlowControl.cost(headerSize + size);
+  }
+
   /** Whether no further message will come, although the connection may not have ended. */
   boolean isExhausted() {
     return hasEnded() || peerState == PeerState.ACKNOWLEDGED;

@@ -32,6 +32,11 @@ final class FlowControl {
   /** Whether the host was told that there is no room, and waits to hear otherwise. */
   boolean roomWanted;
 
+  /** Whether a new send may go to UCX now, rather than into the backlog. */
+  boolean mayPost() {
+    return credit > 0 && backlog.isEmpty() && !wiring;
+  }
+
   /** About what an untaken message costs its receiver. Both sides must reckon alike. */
   static long cost(long headerAndBodySize) {
     return headerAndBodySize <= SMALL ? SMALL_COST : headerAndBodySize + SEGMENT_COST;

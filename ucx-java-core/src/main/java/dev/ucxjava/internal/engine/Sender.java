@@ -33,9 +33,11 @@ public final class Sender {
   final Spares<Send> spares = new Spares<>();
 
   private final Engine engine;
+  private final ShortSend shortSend;
 
   Sender(Engine engine) {
     this.engine = engine;
+    this.shortSend = new ShortSend(engine);
   }
 
   /** Sends a tag message; a synchronous one ends only once the peer has matched it. */
@@ -47,6 +49,9 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
+    if (memory == null && !synchronous && shortSend.trySend(to, tag, data, offset, size)) {
+      return shortSend;
+    }
     return body(to, synchronous ? Form.SYNCHRONOUS : Form.TAGGED, tag, data, offset, size, memory);
   }
 
@@ -180,6 +185,7 @@ public final class Sender {
   }
 
   void close() {
+    shortSend.close();
     for (Send send = spares.take(); send != null; send = spares.take()) {
       NativeMemory.free(send.envelope);
     }
@@ -209,7 +215,7 @@ public final class Sender {
       refuse(to, send);
       return send;
     }
-    if (flow.credit > 0 && flow.backlog.isEmpty() && !flow.wiring) {
+    if (flow.mayPost()) {
       post(to, send);
     } else {
       flow.backlog.add(send.backlogNode);
@@ -226,9 +232,7 @@ public final class Sender {
 
   private void post(Connection to, Send send) {
     if (send.form != Form.CONTROL) {
-      to.messagesSent++;
-      to.bytesSent += send.size;
-      to.flow.credit -= FlowControl.cost(send.headerSize + send.size);
+      to.countSent(send.headerSize, send.size);
     }
     MemoryOwner memory = send.memory;
     BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();

@@ -17,6 +17,9 @@ final class RequestParameters {
   private static final int HOST = COMMON | Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE();
   private static final int IOV = COMMON | Ucp.UCP_OP_ATTR_FIELD_DATATYPE();
 
+  /** For a send of host memory that is to be refused rather than queued. It never changes. */
+  static final long AT_ONCE = atOnce();
+
   private final Struct sending;
   private final Struct receiving;
 
@@ -38,9 +41,26 @@ final class RequestParameters {
     NativeMemory.free(receiving.address);
   }
 
+  private static long atOnce() {
+    long address = allocate();
+    NativeMemory.putInt(
+        address + MASK,
+        Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE() | Ucp.UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL());
+    return address;
+  }
+
+  private static long allocate() {
+    long address = NativeMemory.allocateZeroed(ucp_request_param_t.sizeof());
+    // These two never change; the mask says whether UCX reads them.
+    NativeMemory.putInt(
+        address + ucp_request_param_t.memory_type$offset(), Ucp.UCS_MEMORY_TYPE_HOST());
+    NativeMemory.putLong(address + ucp_request_param_t.datatype$offset(), Ucp.UCP_DATATYPE_IOV());
+    return address;
+  }
+
   /** Remembers what it holds, as a run of like calls then need not touch native memory. */
   private static final class Struct {
-    final long address = NativeMemory.allocateZeroed(ucp_request_param_t.sizeof());
+    final long address = allocate();
 
     private final long workerKey;
     private int slot = -1;
@@ -50,10 +70,6 @@ final class RequestParameters {
     Struct(long workerKey, long callback) {
       this.workerKey = workerKey;
       NativeMemory.putLong(address + CALLBACK, callback);
-      // These two never change; the mask says whether UCX reads them.
-      NativeMemory.putInt(
-          address + ucp_request_param_t.memory_type$offset(), Ucp.UCS_MEMORY_TYPE_HOST());
-      NativeMemory.putLong(address + ucp_request_param_t.datatype$offset(), Ucp.UCP_DATATYPE_IOV());
     }
 
     long fill(int slot, BufferType type, int flags) {

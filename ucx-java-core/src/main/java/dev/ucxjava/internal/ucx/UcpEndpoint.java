@@ -126,6 +126,16 @@ public final class UcpEndpoint {
     }
   }
 
+  /** Sends host bytes only if UCX can do so within the call, and returns whether it did. */
+  public boolean trySendTagged(long tag, long buffer, long size) {
+    try {
+      return (long) SEND_TAGGED.invokeExact(handle, buffer, size, tag, RequestParameters.AT_ONCE)
+          == Status.OK;
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
   /** Sends a tag message whose request ends only once the peer has matched it. */
   public long sendSynchronously(long tag, long buffer, long count, BufferType type, int slot) {
     try {
