@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Memory that is mapped for peers. Its first reference stands for all of them, and {@link Exports}
  * drops it once none can reach the memory. For any thread.
  */
+@SuppressWarnings("MustBeClosedChecker") // its arenas are closed as the region ends
 public final class RegionMemory extends MemoryOwner {
   private final UcpMemory mapping;
   private final Runnable afterUnmapping;
