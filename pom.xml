@@ -16,12 +16,15 @@
   </licenses>
 
   <modules>
+    <module>ucx-java-bom</module>
     <module>ucx-java-native</module>
     <module>ucx-java-core</module>
     <module>ucx-java-cuda</module>
+    <module>ucx-java-micrometer</module>
     <module>ucx-java-bench</module>
     <module>ucx-java-netty</module>
     <module>ucx-java-spark</module>
+    <module>ucx-java-consumer-test</module>
   </modules>
 
   <properties>
@@ -105,6 +108,19 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${maven.multiModuleProjectDirectory}</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <!-- A place of its own, so that shading neither drops nor merges it. -->
+        <targetPath>META-INF/licenses/${project.artifactId}</targetPath>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -191,9 +207,11 @@
                 <!--
                   restricted: calling native code is this project's purpose.
                   try: a resource is often held only for its lifetime, or closed early on purpose.
+                  exports: it wants JSpecify required transitively, and no user's module would then
+                    compile without it. LayersTest keeps internal types out of the API.
                   The rest concern dependencies and processors, not our sources.
                 -->
-                <arg>-Xlint:all,-restricted,-try,-processing,-classfile,-path,-requires-automatic,-requires-transitive-automatic</arg>
+                <arg>-Xlint:all,-restricted,-try,-exports,-processing,-classfile,-path,-requires-automatic,-requires-transitive-automatic</arg>
               </compilerArgs>
             </configuration>
             <executions>
@@ -282,6 +300,96 @@
                 <phase>process-test-classes</phase>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>sources-and-javadoc</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- Each module's JavadocTest looks for what is missing. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <bottom/>
+              <additionalOptions>--no-fonts</additionalOptions>
+              <additionalJOptions>
+                <option>-J-XX:+UseSerialGC</option>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- For scripts/check-api, which gives the folder with the earlier jars. -->
+      <id>check-api</id>
+      <activation>
+        <property>
+          <name>api.baseline</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <onlyModified>true</onlyModified>
+                <excludes>
+                  <exclude>*.internal</exclude>
+                </excludes>
+                <!-- A module may be newer than the baseline. -->
+                <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

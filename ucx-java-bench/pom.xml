@@ -13,6 +13,11 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <!-- A program, not a library: it is not published, and has no API. -->
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <japicmp.skip>true</japicmp.skip>
   </properties>
 
   <dependencies>

@@ -11,8 +11,25 @@
   <artifactId>ucx-java-native</artifactId>
   <description>UCX's libraries, for machines that have none installed.</description>
 
+  <properties>
+    <!-- It has no classes. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <japicmp.skip>true</japicmp.skip>
+  </properties>
+
   <build>
     <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${maven.multiModuleProjectDirectory}</directory>
+        <includes>
+          <include>LICENSE</include>
+        </includes>
+        <targetPath>META-INF/licenses/${project.artifactId}</targetPath>
+      </resource>
       <resource>
         <directory>${ucx.prefix}/bundle</directory>
       </resource>
@@ -43,11 +60,6 @@
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <forceCreation>true</forceCreation>
-          <archive>
-            <manifestEntries>
-              <Automatic-Module-Name>dev.ucxjava.natives</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
         </configuration>
       </plugin>
     </plugins>

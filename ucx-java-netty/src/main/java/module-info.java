@@ -7,6 +7,7 @@ module dev.ucxjava.netty {
   requires transitive io.netty.buffer;
   requires transitive io.netty.common;
   requires transitive io.netty.transport;
+  requires static org.jspecify;
 
   exports dev.ucxjava.netty;
 }

@@ -2,8 +2,11 @@ package dev.ucxjava;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaModifier.PUBLIC;
+import static com.tngtech.archunit.core.domain.properties.HasModifiers.Predicates.modifier;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -54,6 +57,19 @@ class LayersTest {
         .mayOnlyBeAccessedByLayers("handles")
         .ignoreDependency(DescribedPredicate.alwaysTrue(), VALUES_AND_EXCEPTIONS)
         .check(CORE);
+  }
+
+  @Test
+  void theApiMentionsNoInternalType() {
+    assertThat(CORE.that(resideInAPackage("dev.ucxjava").and(modifier(PUBLIC))))
+        .flatMap(JavaClass::getMembers)
+        .filteredOn(member -> member.getModifiers().contains(PUBLIC))
+        .isNotEmpty()
+        .filteredOn(
+            member ->
+                member.getAllInvolvedRawTypes().stream()
+                    .anyMatch(resideInAPackage("dev.ucxjava.internal..")))
+        .isEmpty();
   }
 
   @Test

@@ -2,14 +2,21 @@ package dev.ucxjava.internal.loader;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.module.ModuleFinder;
+import java.lang.module.ModuleReader;
+import java.lang.module.ModuleReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The UCX inside the ucx-java-native jar. It is unpacked into a folder named after its digest, and
@@ -18,6 +25,7 @@ import java.util.List;
  */
 final class BundledUcx {
   private static final String PLATFORM = "linux-" + System.getProperty("os.arch");
+  private static final String MODULE = "dev.ucxjava.natives";
   private static final String RESOURCES = "META-INF/ucx-java/" + PLATFORM + "/";
 
   private record Entry(String name, long size) {}
@@ -114,10 +122,35 @@ final class BundledUcx {
 
   private static InputStream open(String name) throws IOException {
     InputStream in = BundledUcx.class.getClassLoader().getResourceAsStream(RESOURCES + name);
+    if (in == null && BundledUcx.class.getModule().isNamed()) {
+      in = openOnModulePath(RESOURCES + name);
+    }
     if (in == null) {
       throw new IOException(
-          "no ucx-java-native for " + PLATFORM + " on the class path (" + RESOURCES + name + ")");
+          "no ucx-java-native for "
+              + PLATFORM
+              + " on the class or module path ("
+              + RESOURCES
+              + name
+              + ")");
     }
     return in;
+  }
+
+  /**
+   * The JVM leaves out a module that nothing requires, and a library of data is easily forgotten.
+   */
+  private static @Nullable InputStream openOnModulePath(String resource) throws IOException {
+    String[] entries = System.getProperty("jdk.module.path", "").split(File.pathSeparator, -1);
+    Path[] paths =
+        Stream.of(entries).filter(entry -> !entry.isEmpty()).map(Path::of).toArray(Path[]::new);
+    ModuleReference module = ModuleFinder.of(paths).find(MODULE).orElse(null);
+    if (module == null) {
+      return null;
+    }
+    try (ModuleReader reader = module.open();
+        InputStream in = reader.open(resource).orElse(null)) {
+      return in == null ? null : new ByteArrayInputStream(in.readAllBytes());
+    }
   }
 }

@@ -1,0 +1,5 @@
+/** A worker's counters as Micrometer meters. */
+@NullMarked
+package dev.ucxjava.micrometer;
+
+import org.jspecify.annotations.NullMarked;
