@@ -13,6 +13,8 @@ import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.rpc.ThreadSafeRpcEndpoint;
 import org.apache.spark.util.RpcUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Option;
 import scala.PartialFunction;
 import scala.Tuple2;
@@ -25,11 +27,13 @@ import scala.runtime.BoxedUnit;
 /**
  * The driver's list of the living executors' addresses. Spark passes it one message at a time.
  *
- * <p>A pair of executor id and address publishes, and a bare id asks. The messages are made of the
- * JDK's and Scala's types, as Spark's RPC cannot load a class that came with {@code --jars}.
+ * <p>An executor's id asks for its address. Paired with an address it publishes that, and paired
+ * with a text it tells why the executor has none. The messages are made of the JDK's and Scala's
+ * types, as Spark's RPC cannot load a class that came with {@code --jars}.
  */
 final class Directory implements ThreadSafeRpcEndpoint {
   private static final String NAME = "UcxShuffleDirectory";
+  private static final Logger log = LoggerFactory.getLogger(Directory.class);
 
   private final RpcEnv rpcEnv;
   private final Map<String, Object> addressOfExecutor = new HashMap<>();
@@ -60,8 +64,7 @@ final class Directory implements ThreadSafeRpcEndpoint {
       @Override
       public BoxedUnit apply(Object message) {
         if (message instanceof Tuple2<?, ?> entry) {
-          addressOfExecutor.put((String) entry._1(), entry._2());
-          executorOfConnection.put(call.senderAddress(), (String) entry._1());
+          note((String) entry._1(), entry._2(), call.senderAddress());
           call.reply(true);
         } else {
           call.reply(Option.apply(addressOfExecutor.get((String) message)));
@@ -77,6 +80,15 @@ final class Directory implements ThreadSafeRpcEndpoint {
     addressOfExecutor.remove(executorOfConnection.remove(connection));
   }
 
+  private void note(String executorId, Object outcome, RpcAddress connection) {
+    if (outcome instanceof String reason) {
+      log.error("Executor {} cannot shuffle over UCX: {}", executorId, reason);
+    } else {
+      addressOfExecutor.put(executorId, outcome);
+      executorOfConnection.put(connection, executorId);
+    }
+  }
+
   /** An executor's way to the directory. For any thread. */
   static final class Client {
     private final RpcEndpointRef directory;
@@ -86,9 +98,16 @@ final class Directory implements ThreadSafeRpcEndpoint {
     }
 
     void publish(String executorId, ServerAddress address) {
-      directory.askSync(
-          new Tuple2<>(executorId, new Tuple2<>(address.socket(), address.key())),
-          ClassTag.apply(Boolean.class));
+      tell(executorId, new Tuple2<>(address.socket(), address.key()));
+    }
+
+    /** Spark itself would leave the cause in the log of an executor that is gone. */
+    void reportFailure(String executorId, RuntimeException failure) {
+      try {
+        tell(executorId, failure.toString());
+      } catch (Exception e) {
+        failure.addSuppressed(e);
+      }
     }
 
     /** Ends empty if the executor is gone, and fails after {@code spark.rpc.askTimeout}. */
@@ -98,6 +117,10 @@ final class Directory implements ThreadSafeRpcEndpoint {
           .toCompletableFuture()
           .thenApply(OptionConverters::toJava)
           .thenApply(found -> found.map(pair -> new ServerAddress(pair._1(), pair._2())));
+    }
+
+    private void tell(String executorId, Object outcome) {
+      directory.askSync(new Tuple2<>(executorId, outcome), ClassTag.apply(Boolean.class));
     }
   }
 }

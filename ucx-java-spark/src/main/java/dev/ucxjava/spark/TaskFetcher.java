@@ -190,7 +190,7 @@ final class TaskFetcher extends BlockStoreClient {
     }
 
     private void reportTheRest(Throwable cause) {
-      for (String name : unreported) {
+      for (String name : List.copyOf(unreported)) {
         if (unreported.remove(name)) {
           listener.onBlockFetchFailure(name, cause);
         }

@@ -92,8 +92,13 @@ public final class UcxShuffleManager extends SortShuffleManager {
   private ShuffleTransport join(SparkEnv env) throws IOException {
     Directory.Client directory = new Directory.Client(env);
     InetAddress host = InetAddress.getByName(env.blockManager().blockManagerId().host());
-    ShuffleTransport started =
-        new ShuffleTransport(env.conf(), host, this::locate, directory::find);
+    ShuffleTransport started;
+    try {
+      started = new ShuffleTransport(env.conf(), host, this::locate, directory::find);
+    } catch (RuntimeException e) {
+      directory.reportFailure(env.executorId(), e);
+      throw e;
+    }
     try {
       directory.publish(env.executorId(), started.address());
       env.metricsSystem().registerSource(started.metrics());

@@ -1,10 +1,15 @@
 package dev.ucxjava.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.ucxjava.AddressInUseException;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
+import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,6 +17,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.core.Appender;
+import org.apache.logging.log4j.core.Logger;
+import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
@@ -91,6 +100,27 @@ class ClusterIT {
       try (var spark = new JavaSparkContext(ucx().setMaster("local[1]"))) {
         JavaRDD<Integer> maps = spark.parallelize(IntStream.range(0, MAPS).boxed().toList(), MAPS);
         assertThat(Jobs.reduceByKey(maps)).isEqualTo(stock.sums());
+      }
+    }
+
+    @Test
+    void theDriverLogsWhyAnExecutorCannotStart() throws IOException {
+      StringWriter logged = new StringWriter();
+      Appender appender = WriterAppender.newBuilder().setName("kept").setTarget(logged).build();
+      appender.start();
+      Logger root = (Logger) LogManager.getRootLogger();
+      root.addAppender(appender);
+      try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+        String port = String.valueOf(taken.getLocalPort());
+        SparkConf conf = ucx().set(Settings.PORT, port).set("spark.port.maxRetries", "0");
+        try (var _ = new JavaSparkContext(conf.setMaster("local[1]"))) {
+          assertThatThrownBy(() -> new UcxShuffleManager(conf, false))
+              .isInstanceOf(AddressInUseException.class);
+        }
+        assertThat(logged.toString())
+            .containsPattern("cannot shuffle over UCX: .*AddressInUseException.*" + port);
+      } finally {
+        root.removeAppender(appender);
       }
     }
   }
