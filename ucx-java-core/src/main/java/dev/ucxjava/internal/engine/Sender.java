@@ -49,7 +49,7 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    if (memory == null && !synchronous && shortSend.trySend(to, tag, data, offset, size)) {
+    if (memory == null && !synchronous && shortSend.tryTagged(to, tag, data, offset, size)) {
       return shortSend;
     }
     return body(to, synchronous ? Form.SYNCHRONOUS : Form.TAGGED, tag, data, offset, size, memory);
@@ -90,6 +90,11 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
+    if (memory == null
+        && delivery != Delivery.RENDEZVOUS
+        && shortSend.tryMessage(to, Kind.MESSAGE, id, 0, header, body, offset, size)) {
+      return shortSend;
+    }
     Send send = prepare(to, Form.MESSAGE, id, memory);
     send.flags = UcpEndpoint.messageFlags(delivery, !engine.managed);
     return startMessage(to, send, Kind.MESSAGE, 0, header, body, offset, size);
@@ -108,10 +113,15 @@ public final class Sender {
       MemorySegment body,
       @Nullable MemoryOwner memory,
       Receive reply) {
-    Send send = prepare(to, Form.MESSAGE, id, memory);
     Kind kind = confirmed ? Kind.CONFIRMED : Kind.REQUEST;
+    long size = body.byteSize();
+    Send send;
     try {
-      startMessage(to, send, kind, reply.tag, header, body, 0, body.byteSize());
+      if (memory == null && shortSend.tryMessage(to, kind, id, reply.tag, header, body, 0, size)) {
+        return;
+      }
+      send = prepare(to, Form.MESSAGE, id, memory);
+      startMessage(to, send, kind, reply.tag, header, body, 0, size);
     } catch (RuntimeException e) {
       reply.discard();
       throw e;
@@ -310,9 +320,7 @@ public final class Sender {
       return;
     }
     send.address = send.envelope + Send.ENVELOPE_HEADER;
-    if (size > 0) {
-      NativeMemory.write(data, offset, send.address, size);
-    }
+    NativeMemory.write(data, offset, send.address, size);
   }
 
   private void putHeader(Connection to, Send send, Kind kind, long argument, MemorySegment header) {
@@ -324,11 +332,8 @@ public final class Sender {
       send.longHeader = block;
       send.header = block.address();
     }
-    NativeMemory.putLong(send.header, WireFormat.firstWord(kind, (int) send.label, to.idAtPeer));
-    NativeMemory.putLong(send.header + Long.BYTES, argument);
-    if (header.byteSize() > 0) {
-      NativeMemory.write(header, 0, send.header + prefix, header.byteSize());
-    }
+    WireFormat.putPrefix(send.header, kind, (int) send.label, to.idAtPeer, argument);
+    NativeMemory.write(header, 0, send.header + prefix, header.byteSize());
   }
 
   /** Disposes of a send whose segment could not be read. */

@@ -1,11 +1,14 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.internal.engine.WireFormat.Kind;
 import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A tag message that UCX took within the call. It is over before anybody sees it and needs no
+ * A message that UCX took within the call. It is over before anybody sees it and needs no
  * bookkeeping, so one serves a whole engine.
+ *
+ * <p>Each attempt returns false, having sent nothing, if the message has to take the general way.
  */
 final class ShortSend extends Operation {
   /** Fits a slot of a shared-memory queue, which is as much as UCX takes without a request. */
@@ -17,23 +20,35 @@ final class ShortSend extends Operation {
     super(engine);
   }
 
-  /** Returns false, having sent nothing, if the message has to take the general way. */
-  boolean trySend(Connection to, long tag, MemorySegment data, long offset, long size) {
-    if (size > Math.min(LONGEST, to.peerMaxMessageSize)
-        || !to.takesSends()
-        || !to.flow.mayPost()
-        || to.flow.queuedBytes >= engine.sendQueueLimit) {
+  boolean tryTagged(Connection to, long tag, MemorySegment data, long offset, long size) {
+    if (!mayGo(to, 0, size)) {
       return false;
     }
-    if (size > 0) {
-      NativeMemory.write(data, offset, bytes, size);
-    }
-    if (!to.endpoint.trySendTagged(WireFormat.withSender(tag, to.idAtPeer), bytes, size)) {
+    NativeMemory.write(data, offset, bytes, size);
+    return to.endpoint.trySendTagged(WireFormat.withSender(tag, to.idAtPeer), bytes, size)
+        && sent(to, 0, size);
+  }
+
+  /** For the managed wire, whose messages need none of UCX's flags. */
+  boolean tryMessage(
+      Connection to,
+      Kind kind,
+      int id,
+      long argument,
+      MemorySegment header,
+      MemorySegment body,
+      long offset,
+      long size) {
+    long headerSize = kind.prefixSize() + header.byteSize();
+    if (!engine.managed || !mayGo(to, headerSize, size)) {
       return false;
     }
-    to.countSent(0, size);
-    concern(to);
-    return true;
+    WireFormat.putPrefix(bytes, kind, id, to.idAtPeer, argument);
+    NativeMemory.write(header, 0, bytes + kind.prefixSize(), header.byteSize());
+    NativeMemory.write(body, offset, bytes + headerSize, size);
+    return to.endpoint.trySendMessage(
+            WireFormat.MESSAGE_ID, bytes, headerSize, bytes + headerSize, size)
+        && sent(to, headerSize, size);
   }
 
   void close() {
@@ -43,5 +58,19 @@ final class ShortSend extends Operation {
   @Override
   String describe() {
     return "short send to " + connection;
+  }
+
+  private boolean mayGo(Connection to, long headerSize, long size) {
+    return headerSize + size <= LONGEST
+        && size <= to.peerMaxMessageSize
+        && to.takesSends()
+        && to.flow.mayPost()
+        && to.flow.queuedBytes < engine.sendQueueLimit;
+  }
+
+  private boolean sent(Connection to, long headerSize, long size) {
+    to.countSent(headerSize, size);
+    concern(to);
+    return true;
   }
 }

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.Tags;
+import dev.ucxjava.internal.ucx.NativeMemory;
 import org.jspecify.annotations.Nullable;
 
 /** The numbers and bit layouts of the managed wire, as docs/protocol.md gives them. */
@@ -65,6 +66,12 @@ final class WireFormat {
   @SuppressWarnings("EnumOrdinal")
   static long firstWord(Kind kind, int id, int sender) {
     return kind.ordinal() | (long) id << 16 | (long) sender << 32;
+  }
+
+  /** Writes the longest prefix; what follows a shorter one then overwrites the argument. */
+  static void putPrefix(long address, Kind kind, int id, int sender, long argument) {
+    NativeMemory.putLong(address, firstWord(kind, id, sender));
+    NativeMemory.putLong(address + Long.BYTES, argument);
   }
 
   static @Nullable Kind kindOf(long firstWord) {

@@ -64,7 +64,10 @@ public final class NativeMemory {
   }
 
   public static void write(MemorySegment source, long offset, long address, long size) {
-    MemorySegment.copy(source, offset, ALL, address, size);
+    // Even an empty copy would throw for a segment on a device.
+    if (size > 0) {
+      MemorySegment.copy(source, offset, ALL, address, size);
+    }
   }
 
   public static void read(long address, MemorySegment target, long size) {

@@ -181,6 +181,18 @@ public final class UcpEndpoint {
     }
   }
 
+  /** As {@link #trySendTagged}, for an active message with no flags. */
+  public boolean trySendMessage(int id, long header, long headerSize, long buffer, long size) {
+    try {
+      long parameters = RequestParameters.AT_ONCE;
+      return (long)
+              SEND_MESSAGE.invokeExact(handle, id, header, headerSize, buffer, size, parameters)
+          == Status.OK;
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
+    }
+  }
+
   public long flush(int slot) {
     return Ucp.ucp_ep_flush_nbx(pointer(), withoutBuffer(slot, 0)).address();
   }
