@@ -84,7 +84,8 @@ final class JavaEntrant implements Entrant {
   }
 
   private RemotePlayer start(String role) {
-    ProcessBuilder process = stage.java(List.of("bench", "player", role), workload.detectFailure());
+    ProcessBuilder process =
+        stage.settledJava(List.of("bench", "player", role), workload.detectFailure());
     return RemotePlayer.start(process, stage.timeout());
   }
 }

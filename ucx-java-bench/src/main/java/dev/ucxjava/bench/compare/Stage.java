@@ -25,9 +25,23 @@ record Stage(
     Duration roundTime,
     Duration warmUpLimit,
     Duration timeout) {
+  /** A growing heap faults its pages in for minutes, which a long-running service has behind it. */
+  private static final List<String> SETTLED_HEAP =
+      List.of("-Xms96m", "-Xmn48m", "-XX:+AlwaysPreTouch");
+
+  /** A JVM that is to be measured in its steady state. */
+  ProcessBuilder settledJava(List<String> arguments, boolean tuned) {
+    return java(SETTLED_HEAP, arguments, tuned);
+  }
+
   /** This program. Only the library takes {@code --set}; the rivals read the environment. */
   ProcessBuilder java(List<String> arguments, boolean tuned) {
-    List<String> options = new ArrayList<>(jvmOptions);
+    return java(List.of(), arguments, tuned);
+  }
+
+  private ProcessBuilder java(List<String> heap, List<String> arguments, boolean tuned) {
+    List<String> options = new ArrayList<>(heap);
+    options.addAll(jvmOptions);
     options.add("-Ducxjava.library.path=" + ucx.libraries());
     // JUCX looks there, and must not find another UCX.
     options.add("-Djava.library.path=" + ucx.libraries());
