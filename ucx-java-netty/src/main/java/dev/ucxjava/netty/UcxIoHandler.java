@@ -166,7 +166,7 @@ public final class UcxIoHandler implements IoHandler {
     if (events == 0 && !woken && waited < limit) {
       links.sleep(limit - waited, () -> woken);
       // An interrupt that stayed would end every later sleep at once.
-      var unused = Thread.interrupted();
+      var _ = Thread.interrupted();
       events = links.poll();
     }
     if (woken) {
