@@ -23,15 +23,6 @@ public class Ucp extends Ucp$shared {
     static final SymbolLookup SYMBOL_LOOKUP = SymbolLookup.loaderLookup()
             .or(Linker.nativeLinker().defaultLookup());
 
-    private static final int UCP_ENTITY_NAME_MAX = (int)32L;
-    /**
-     * {@snippet lang=c :
-     * #define UCP_ENTITY_NAME_MAX 32
-     * }
-     */
-    public static int UCP_ENTITY_NAME_MAX() {
-        return UCP_ENTITY_NAME_MAX;
-    }
     private static final int UCP_API_MAJOR = (int)1L;
     /**
      * {@snippet lang=c :
@@ -68,96 +59,6 @@ public class Ucp extends Ucp$shared {
     public static int UCS_MEMORY_TYPE_CUDA() {
         return UCS_MEMORY_TYPE_CUDA;
     }
-    private static final int UCS_MEMORY_TYPE_CUDA_MANAGED = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_CUDA_MANAGED = 2
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_CUDA_MANAGED() {
-        return UCS_MEMORY_TYPE_CUDA_MANAGED;
-    }
-    private static final int UCS_MEMORY_TYPE_ROCM = (int)3L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_ROCM = 3
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_ROCM() {
-        return UCS_MEMORY_TYPE_ROCM;
-    }
-    private static final int UCS_MEMORY_TYPE_ROCM_MANAGED = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_ROCM_MANAGED = 4
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_ROCM_MANAGED() {
-        return UCS_MEMORY_TYPE_ROCM_MANAGED;
-    }
-    private static final int UCS_MEMORY_TYPE_RDMA = (int)5L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_RDMA = 5
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_RDMA() {
-        return UCS_MEMORY_TYPE_RDMA;
-    }
-    private static final int UCS_MEMORY_TYPE_ZE_HOST = (int)6L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_ZE_HOST = 6
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_ZE_HOST() {
-        return UCS_MEMORY_TYPE_ZE_HOST;
-    }
-    private static final int UCS_MEMORY_TYPE_ZE_DEVICE = (int)7L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_ZE_DEVICE = 7
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_ZE_DEVICE() {
-        return UCS_MEMORY_TYPE_ZE_DEVICE;
-    }
-    private static final int UCS_MEMORY_TYPE_ZE_MANAGED = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_ZE_MANAGED = 8
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_ZE_MANAGED() {
-        return UCS_MEMORY_TYPE_ZE_MANAGED;
-    }
-    private static final int UCS_MEMORY_TYPE_GAUDI = (int)9L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_GAUDI = 9
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_GAUDI() {
-        return UCS_MEMORY_TYPE_GAUDI;
-    }
-    private static final int UCS_MEMORY_TYPE_LAST = (int)10L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_LAST = 10
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_LAST() {
-        return UCS_MEMORY_TYPE_LAST;
-    }
-    private static final int UCS_MEMORY_TYPE_UNKNOWN = (int)10L;
-    /**
-     * {@snippet lang=c :
-     * enum ucs_memory_type.UCS_MEMORY_TYPE_UNKNOWN = 10
-     * }
-     */
-    public static int UCS_MEMORY_TYPE_UNKNOWN() {
-        return UCS_MEMORY_TYPE_UNKNOWN;
-    }
     private static final int UCS_OK = (int)0L;
     /**
      * {@snippet lang=c :
@@ -176,105 +77,6 @@ public class Ucp extends Ucp$shared {
     public static int UCS_INPROGRESS() {
         return UCS_INPROGRESS;
     }
-    private static final int UCS_ERR_NO_MESSAGE = (int)-1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NO_MESSAGE = -1
-     * }
-     */
-    public static int UCS_ERR_NO_MESSAGE() {
-        return UCS_ERR_NO_MESSAGE;
-    }
-    private static final int UCS_ERR_NO_RESOURCE = (int)-2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NO_RESOURCE = -2
-     * }
-     */
-    public static int UCS_ERR_NO_RESOURCE() {
-        return UCS_ERR_NO_RESOURCE;
-    }
-    private static final int UCS_ERR_IO_ERROR = (int)-3L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_IO_ERROR = -3
-     * }
-     */
-    public static int UCS_ERR_IO_ERROR() {
-        return UCS_ERR_IO_ERROR;
-    }
-    private static final int UCS_ERR_NO_MEMORY = (int)-4L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NO_MEMORY = -4
-     * }
-     */
-    public static int UCS_ERR_NO_MEMORY() {
-        return UCS_ERR_NO_MEMORY;
-    }
-    private static final int UCS_ERR_INVALID_PARAM = (int)-5L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_INVALID_PARAM = -5
-     * }
-     */
-    public static int UCS_ERR_INVALID_PARAM() {
-        return UCS_ERR_INVALID_PARAM;
-    }
-    private static final int UCS_ERR_UNREACHABLE = (int)-6L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_UNREACHABLE = -6
-     * }
-     */
-    public static int UCS_ERR_UNREACHABLE() {
-        return UCS_ERR_UNREACHABLE;
-    }
-    private static final int UCS_ERR_INVALID_ADDR = (int)-7L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_INVALID_ADDR = -7
-     * }
-     */
-    public static int UCS_ERR_INVALID_ADDR() {
-        return UCS_ERR_INVALID_ADDR;
-    }
-    private static final int UCS_ERR_NOT_IMPLEMENTED = (int)-8L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NOT_IMPLEMENTED = -8
-     * }
-     */
-    public static int UCS_ERR_NOT_IMPLEMENTED() {
-        return UCS_ERR_NOT_IMPLEMENTED;
-    }
-    private static final int UCS_ERR_MESSAGE_TRUNCATED = (int)-9L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_MESSAGE_TRUNCATED = -9
-     * }
-     */
-    public static int UCS_ERR_MESSAGE_TRUNCATED() {
-        return UCS_ERR_MESSAGE_TRUNCATED;
-    }
-    private static final int UCS_ERR_NO_PROGRESS = (int)-10L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NO_PROGRESS = -10
-     * }
-     */
-    public static int UCS_ERR_NO_PROGRESS() {
-        return UCS_ERR_NO_PROGRESS;
-    }
-    private static final int UCS_ERR_BUFFER_TOO_SMALL = (int)-11L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_BUFFER_TOO_SMALL = -11
-     * }
-     */
-    public static int UCS_ERR_BUFFER_TOO_SMALL() {
-        return UCS_ERR_BUFFER_TOO_SMALL;
-    }
     private static final int UCS_ERR_NO_ELEM = (int)-12L;
     /**
      * {@snippet lang=c :
@@ -284,123 +86,6 @@ public class Ucp extends Ucp$shared {
     public static int UCS_ERR_NO_ELEM() {
         return UCS_ERR_NO_ELEM;
     }
-    private static final int UCS_ERR_SOME_CONNECTS_FAILED = (int)-13L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_SOME_CONNECTS_FAILED = -13
-     * }
-     */
-    public static int UCS_ERR_SOME_CONNECTS_FAILED() {
-        return UCS_ERR_SOME_CONNECTS_FAILED;
-    }
-    private static final int UCS_ERR_NO_DEVICE = (int)-14L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NO_DEVICE = -14
-     * }
-     */
-    public static int UCS_ERR_NO_DEVICE() {
-        return UCS_ERR_NO_DEVICE;
-    }
-    private static final int UCS_ERR_BUSY = (int)-15L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_BUSY = -15
-     * }
-     */
-    public static int UCS_ERR_BUSY() {
-        return UCS_ERR_BUSY;
-    }
-    private static final int UCS_ERR_CANCELED = (int)-16L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_CANCELED = -16
-     * }
-     */
-    public static int UCS_ERR_CANCELED() {
-        return UCS_ERR_CANCELED;
-    }
-    private static final int UCS_ERR_SHMEM_SEGMENT = (int)-17L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_SHMEM_SEGMENT = -17
-     * }
-     */
-    public static int UCS_ERR_SHMEM_SEGMENT() {
-        return UCS_ERR_SHMEM_SEGMENT;
-    }
-    private static final int UCS_ERR_ALREADY_EXISTS = (int)-18L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_ALREADY_EXISTS = -18
-     * }
-     */
-    public static int UCS_ERR_ALREADY_EXISTS() {
-        return UCS_ERR_ALREADY_EXISTS;
-    }
-    private static final int UCS_ERR_OUT_OF_RANGE = (int)-19L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_OUT_OF_RANGE = -19
-     * }
-     */
-    public static int UCS_ERR_OUT_OF_RANGE() {
-        return UCS_ERR_OUT_OF_RANGE;
-    }
-    private static final int UCS_ERR_TIMED_OUT = (int)-20L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_TIMED_OUT = -20
-     * }
-     */
-    public static int UCS_ERR_TIMED_OUT() {
-        return UCS_ERR_TIMED_OUT;
-    }
-    private static final int UCS_ERR_EXCEEDS_LIMIT = (int)-21L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_EXCEEDS_LIMIT = -21
-     * }
-     */
-    public static int UCS_ERR_EXCEEDS_LIMIT() {
-        return UCS_ERR_EXCEEDS_LIMIT;
-    }
-    private static final int UCS_ERR_UNSUPPORTED = (int)-22L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_UNSUPPORTED = -22
-     * }
-     */
-    public static int UCS_ERR_UNSUPPORTED() {
-        return UCS_ERR_UNSUPPORTED;
-    }
-    private static final int UCS_ERR_REJECTED = (int)-23L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_REJECTED = -23
-     * }
-     */
-    public static int UCS_ERR_REJECTED() {
-        return UCS_ERR_REJECTED;
-    }
-    private static final int UCS_ERR_NOT_CONNECTED = (int)-24L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_NOT_CONNECTED = -24
-     * }
-     */
-    public static int UCS_ERR_NOT_CONNECTED() {
-        return UCS_ERR_NOT_CONNECTED;
-    }
-    private static final int UCS_ERR_CONNECTION_RESET = (int)-25L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_CONNECTION_RESET = -25
-     * }
-     */
-    public static int UCS_ERR_CONNECTION_RESET() {
-        return UCS_ERR_CONNECTION_RESET;
-    }
     private static final int UCS_ERR_FIRST_LINK_FAILURE = (int)-40L;
     /**
      * {@snippet lang=c :
@@ -409,51 +94,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCS_ERR_FIRST_LINK_FAILURE() {
         return UCS_ERR_FIRST_LINK_FAILURE;
-    }
-    private static final int UCS_ERR_LAST_LINK_FAILURE = (int)-59L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_LAST_LINK_FAILURE = -59
-     * }
-     */
-    public static int UCS_ERR_LAST_LINK_FAILURE() {
-        return UCS_ERR_LAST_LINK_FAILURE;
-    }
-    private static final int UCS_ERR_FIRST_ENDPOINT_FAILURE = (int)-60L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_FIRST_ENDPOINT_FAILURE = -60
-     * }
-     */
-    public static int UCS_ERR_FIRST_ENDPOINT_FAILURE() {
-        return UCS_ERR_FIRST_ENDPOINT_FAILURE;
-    }
-    private static final int UCS_ERR_ENDPOINT_TIMEOUT = (int)-80L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_ENDPOINT_TIMEOUT = -80
-     * }
-     */
-    public static int UCS_ERR_ENDPOINT_TIMEOUT() {
-        return UCS_ERR_ENDPOINT_TIMEOUT;
-    }
-    private static final int UCS_ERR_LAST_ENDPOINT_FAILURE = (int)-89L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_LAST_ENDPOINT_FAILURE = -89
-     * }
-     */
-    public static int UCS_ERR_LAST_ENDPOINT_FAILURE() {
-        return UCS_ERR_LAST_ENDPOINT_FAILURE;
-    }
-    private static final int UCS_ERR_LAST = (int)-100L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ERR_LAST = -100
-     * }
-     */
-    public static int UCS_ERR_LAST() {
-        return UCS_ERR_LAST;
     }
 
     private static class ucs_status_string {
@@ -560,15 +200,6 @@ public class Ucp extends Ucp$shared {
     public static int UCS_CONFIG_PRINT_CONFIG() {
         return UCS_CONFIG_PRINT_CONFIG;
     }
-    private static final int UCS_CONFIG_PRINT_HEADER = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_CONFIG_PRINT_HEADER = 2
-     * }
-     */
-    public static int UCS_CONFIG_PRINT_HEADER() {
-        return UCS_CONFIG_PRINT_HEADER;
-    }
     private static final int UCS_CONFIG_PRINT_DOC = (int)4L;
     /**
      * {@snippet lang=c :
@@ -577,24 +208,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCS_CONFIG_PRINT_DOC() {
         return UCS_CONFIG_PRINT_DOC;
-    }
-    private static final int UCS_CONFIG_PRINT_HIDDEN = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_CONFIG_PRINT_HIDDEN = 8
-     * }
-     */
-    public static int UCS_CONFIG_PRINT_HIDDEN() {
-        return UCS_CONFIG_PRINT_HIDDEN;
-    }
-    private static final int UCS_CONFIG_PRINT_COMMENT_DEFAULT = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_CONFIG_PRINT_COMMENT_DEFAULT = 16
-     * }
-     */
-    public static int UCS_CONFIG_PRINT_COMMENT_DEFAULT() {
-        return UCS_CONFIG_PRINT_COMMENT_DEFAULT;
     }
     private static final int UCP_ERR_HANDLING_MODE_NONE = (int)0L;
     /**
@@ -614,15 +227,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_ERR_HANDLING_MODE_PEER() {
         return UCP_ERR_HANDLING_MODE_PEER;
     }
-    private static final int UCP_ERR_HANDLING_MODE_FAILOVER = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_ERR_HANDLING_MODE_FAILOVER = 2
-     * }
-     */
-    public static int UCP_ERR_HANDLING_MODE_FAILOVER() {
-        return UCP_ERR_HANDLING_MODE_FAILOVER;
-    }
     private static final int UCP_MEM_ATTR_FIELD_ADDRESS = (int)1L;
     /**
      * {@snippet lang=c :
@@ -631,87 +235,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_MEM_ATTR_FIELD_ADDRESS() {
         return UCP_MEM_ATTR_FIELD_ADDRESS;
-    }
-    private static final int UCP_MEM_ATTR_FIELD_LENGTH = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_mem_attr_field.UCP_MEM_ATTR_FIELD_LENGTH = 2
-     * }
-     */
-    public static int UCP_MEM_ATTR_FIELD_LENGTH() {
-        return UCP_MEM_ATTR_FIELD_LENGTH;
-    }
-    private static final int UCP_MEM_ATTR_FIELD_MEM_TYPE = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_mem_attr_field.UCP_MEM_ATTR_FIELD_MEM_TYPE = 4
-     * }
-     */
-    public static int UCP_MEM_ATTR_FIELD_MEM_TYPE() {
-        return UCP_MEM_ATTR_FIELD_MEM_TYPE;
-    }
-    private static final int UCP_WAKEUP_RMA = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_RMA = 1
-     * }
-     */
-    public static int UCP_WAKEUP_RMA() {
-        return UCP_WAKEUP_RMA;
-    }
-    private static final int UCP_WAKEUP_AMO = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_AMO = 2
-     * }
-     */
-    public static int UCP_WAKEUP_AMO() {
-        return UCP_WAKEUP_AMO;
-    }
-    private static final int UCP_WAKEUP_TAG_SEND = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_TAG_SEND = 4
-     * }
-     */
-    public static int UCP_WAKEUP_TAG_SEND() {
-        return UCP_WAKEUP_TAG_SEND;
-    }
-    private static final int UCP_WAKEUP_TAG_RECV = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_TAG_RECV = 8
-     * }
-     */
-    public static int UCP_WAKEUP_TAG_RECV() {
-        return UCP_WAKEUP_TAG_RECV;
-    }
-    private static final int UCP_WAKEUP_TX = (int)1024L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_TX = 1024
-     * }
-     */
-    public static int UCP_WAKEUP_TX() {
-        return UCP_WAKEUP_TX;
-    }
-    private static final int UCP_WAKEUP_RX = (int)2048L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_RX = 2048
-     * }
-     */
-    public static int UCP_WAKEUP_RX() {
-        return UCP_WAKEUP_RX;
-    }
-    private static final int UCP_WAKEUP_EDGE = (int)65536L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_wakeup_event_types.UCP_WAKEUP_EDGE = 65536
-     * }
-     */
-    public static int UCP_WAKEUP_EDGE() {
-        return UCP_WAKEUP_EDGE;
     }
 
     private static class ucp_rkey_pack {
@@ -853,24 +376,6 @@ public class Ucp extends Ucp$shared {
     public static int UCS_THREAD_MODE_SERIALIZED() {
         return UCS_THREAD_MODE_SERIALIZED;
     }
-    private static final int UCS_THREAD_MODE_MULTI = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_THREAD_MODE_MULTI = 2
-     * }
-     */
-    public static int UCS_THREAD_MODE_MULTI() {
-        return UCS_THREAD_MODE_MULTI;
-    }
-    private static final int UCS_THREAD_MODE_LAST = (int)3L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_THREAD_MODE_LAST = 3
-     * }
-     */
-    public static int UCS_THREAD_MODE_LAST() {
-        return UCS_THREAD_MODE_LAST;
-    }
     private static final int UCP_PARAM_FIELD_FEATURES = (int)1L;
     /**
      * {@snippet lang=c :
@@ -880,42 +385,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_PARAM_FIELD_FEATURES() {
         return UCP_PARAM_FIELD_FEATURES;
     }
-    private static final int UCP_PARAM_FIELD_REQUEST_SIZE = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_REQUEST_SIZE = 2
-     * }
-     */
-    public static int UCP_PARAM_FIELD_REQUEST_SIZE() {
-        return UCP_PARAM_FIELD_REQUEST_SIZE;
-    }
-    private static final int UCP_PARAM_FIELD_REQUEST_INIT = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_REQUEST_INIT = 4
-     * }
-     */
-    public static int UCP_PARAM_FIELD_REQUEST_INIT() {
-        return UCP_PARAM_FIELD_REQUEST_INIT;
-    }
-    private static final int UCP_PARAM_FIELD_REQUEST_CLEANUP = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_REQUEST_CLEANUP = 8
-     * }
-     */
-    public static int UCP_PARAM_FIELD_REQUEST_CLEANUP() {
-        return UCP_PARAM_FIELD_REQUEST_CLEANUP;
-    }
-    private static final int UCP_PARAM_FIELD_TAG_SENDER_MASK = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_TAG_SENDER_MASK = 16
-     * }
-     */
-    public static int UCP_PARAM_FIELD_TAG_SENDER_MASK() {
-        return UCP_PARAM_FIELD_TAG_SENDER_MASK;
-    }
     private static final int UCP_PARAM_FIELD_MT_WORKERS_SHARED = (int)32L;
     /**
      * {@snippet lang=c :
@@ -924,42 +393,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_PARAM_FIELD_MT_WORKERS_SHARED() {
         return UCP_PARAM_FIELD_MT_WORKERS_SHARED;
-    }
-    private static final int UCP_PARAM_FIELD_ESTIMATED_NUM_EPS = (int)64L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_ESTIMATED_NUM_EPS = 64
-     * }
-     */
-    public static int UCP_PARAM_FIELD_ESTIMATED_NUM_EPS() {
-        return UCP_PARAM_FIELD_ESTIMATED_NUM_EPS;
-    }
-    private static final int UCP_PARAM_FIELD_ESTIMATED_NUM_PPN = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_ESTIMATED_NUM_PPN = 128
-     * }
-     */
-    public static int UCP_PARAM_FIELD_ESTIMATED_NUM_PPN() {
-        return UCP_PARAM_FIELD_ESTIMATED_NUM_PPN;
-    }
-    private static final int UCP_PARAM_FIELD_NAME = (int)256L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_NAME = 256
-     * }
-     */
-    public static int UCP_PARAM_FIELD_NAME() {
-        return UCP_PARAM_FIELD_NAME;
-    }
-    private static final int UCP_PARAM_FIELD_NODE_LOCAL_ID = (int)512L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_params_field.UCP_PARAM_FIELD_NODE_LOCAL_ID = 512
-     * }
-     */
-    public static int UCP_PARAM_FIELD_NODE_LOCAL_ID() {
-        return UCP_PARAM_FIELD_NODE_LOCAL_ID;
     }
     private static final int UCP_FEATURE_TAG = (int)1L;
     /**
@@ -1024,15 +457,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_FEATURE_AM() {
         return UCP_FEATURE_AM;
     }
-    private static final int UCP_FEATURE_EXPORTED_MEMH = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_feature.UCP_FEATURE_EXPORTED_MEMH = 128
-     * }
-     */
-    public static int UCP_FEATURE_EXPORTED_MEMH() {
-        return UCP_FEATURE_EXPORTED_MEMH;
-    }
     private static final int UCP_WORKER_PARAM_FIELD_THREAD_MODE = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1042,42 +466,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_WORKER_PARAM_FIELD_THREAD_MODE() {
         return UCP_WORKER_PARAM_FIELD_THREAD_MODE;
     }
-    private static final int UCP_WORKER_PARAM_FIELD_CPU_MASK = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_CPU_MASK = 2
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_CPU_MASK() {
-        return UCP_WORKER_PARAM_FIELD_CPU_MASK;
-    }
-    private static final int UCP_WORKER_PARAM_FIELD_EVENTS = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_EVENTS = 4
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_EVENTS() {
-        return UCP_WORKER_PARAM_FIELD_EVENTS;
-    }
-    private static final int UCP_WORKER_PARAM_FIELD_USER_DATA = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_USER_DATA = 8
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_USER_DATA() {
-        return UCP_WORKER_PARAM_FIELD_USER_DATA;
-    }
-    private static final int UCP_WORKER_PARAM_FIELD_EVENT_FD = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_EVENT_FD = 16
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_EVENT_FD() {
-        return UCP_WORKER_PARAM_FIELD_EVENT_FD;
-    }
     private static final int UCP_WORKER_PARAM_FIELD_FLAGS = (int)32L;
     /**
      * {@snippet lang=c :
@@ -1086,24 +474,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_WORKER_PARAM_FIELD_FLAGS() {
         return UCP_WORKER_PARAM_FIELD_FLAGS;
-    }
-    private static final int UCP_WORKER_PARAM_FIELD_NAME = (int)64L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_NAME = 64
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_NAME() {
-        return UCP_WORKER_PARAM_FIELD_NAME;
-    }
-    private static final int UCP_WORKER_PARAM_FIELD_AM_ALIGNMENT = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_AM_ALIGNMENT = 128
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_AM_ALIGNMENT() {
-        return UCP_WORKER_PARAM_FIELD_AM_ALIGNMENT;
     }
     private static final int UCP_WORKER_PARAM_FIELD_CLIENT_ID = (int)256L;
     /**
@@ -1132,15 +502,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_LISTENER_PARAM_FIELD_SOCK_ADDR() {
         return UCP_LISTENER_PARAM_FIELD_SOCK_ADDR;
     }
-    private static final int UCP_LISTENER_PARAM_FIELD_ACCEPT_HANDLER = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_listener_params_field.UCP_LISTENER_PARAM_FIELD_ACCEPT_HANDLER = 2
-     * }
-     */
-    public static int UCP_LISTENER_PARAM_FIELD_ACCEPT_HANDLER() {
-        return UCP_LISTENER_PARAM_FIELD_ACCEPT_HANDLER;
-    }
     private static final int UCP_LISTENER_PARAM_FIELD_CONN_HANDLER = (int)4L;
     /**
      * {@snippet lang=c :
@@ -1149,15 +510,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_LISTENER_PARAM_FIELD_CONN_HANDLER() {
         return UCP_LISTENER_PARAM_FIELD_CONN_HANDLER;
-    }
-    private static final int UCP_WORKER_ADDRESS_FLAG_NET_ONLY = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_WORKER_ADDRESS_FLAG_NET_ONLY = 1
-     * }
-     */
-    public static int UCP_WORKER_ADDRESS_FLAG_NET_ONLY() {
-        return UCP_WORKER_ADDRESS_FLAG_NET_ONLY;
     }
     private static final int UCP_EP_PARAM_FIELD_REMOTE_ADDRESS = (int)1L;
     /**
@@ -1186,15 +538,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_EP_PARAM_FIELD_ERR_HANDLER() {
         return UCP_EP_PARAM_FIELD_ERR_HANDLER;
     }
-    private static final int UCP_EP_PARAM_FIELD_USER_DATA = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_params_field.UCP_EP_PARAM_FIELD_USER_DATA = 8
-     * }
-     */
-    public static int UCP_EP_PARAM_FIELD_USER_DATA() {
-        return UCP_EP_PARAM_FIELD_USER_DATA;
-    }
     private static final int UCP_EP_PARAM_FIELD_SOCK_ADDR = (int)16L;
     /**
      * {@snippet lang=c :
@@ -1222,15 +565,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_EP_PARAM_FIELD_CONN_REQUEST() {
         return UCP_EP_PARAM_FIELD_CONN_REQUEST;
     }
-    private static final int UCP_EP_PARAM_FIELD_NAME = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_params_field.UCP_EP_PARAM_FIELD_NAME = 128
-     * }
-     */
-    public static int UCP_EP_PARAM_FIELD_NAME() {
-        return UCP_EP_PARAM_FIELD_NAME;
-    }
     private static final int UCP_EP_PARAM_FIELD_LOCAL_SOCK_ADDR = (int)256L;
     /**
      * {@snippet lang=c :
@@ -1248,15 +582,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_EP_PARAMS_FLAGS_CLIENT_SERVER() {
         return UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
-    }
-    private static final int UCP_EP_PARAMS_FLAGS_NO_LOOPBACK = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_params_flags_field.UCP_EP_PARAMS_FLAGS_NO_LOOPBACK = 2
-     * }
-     */
-    public static int UCP_EP_PARAMS_FLAGS_NO_LOOPBACK() {
-        return UCP_EP_PARAMS_FLAGS_NO_LOOPBACK;
     }
     private static final int UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID = (int)4L;
     /**
@@ -1312,42 +637,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_MEM_MAP_PARAM_FIELD_PROT() {
         return UCP_MEM_MAP_PARAM_FIELD_PROT;
     }
-    private static final int UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_mem_map_params_field.UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE = 16
-     * }
-     */
-    public static int UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE() {
-        return UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE;
-    }
-    private static final int UCP_MEM_MAP_PARAM_FIELD_EXPORTED_MEMH_BUFFER = (int)32L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_mem_map_params_field.UCP_MEM_MAP_PARAM_FIELD_EXPORTED_MEMH_BUFFER = 32
-     * }
-     */
-    public static int UCP_MEM_MAP_PARAM_FIELD_EXPORTED_MEMH_BUFFER() {
-        return UCP_MEM_MAP_PARAM_FIELD_EXPORTED_MEMH_BUFFER;
-    }
-    private static final int UCP_ATTR_FIELD_REQUEST_SIZE = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_context_attr_field.UCP_ATTR_FIELD_REQUEST_SIZE = 1
-     * }
-     */
-    public static int UCP_ATTR_FIELD_REQUEST_SIZE() {
-        return UCP_ATTR_FIELD_REQUEST_SIZE;
-    }
-    private static final int UCP_ATTR_FIELD_THREAD_MODE = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_context_attr_field.UCP_ATTR_FIELD_THREAD_MODE = 2
-     * }
-     */
-    public static int UCP_ATTR_FIELD_THREAD_MODE() {
-        return UCP_ATTR_FIELD_THREAD_MODE;
-    }
     private static final int UCP_ATTR_FIELD_MEMORY_TYPES = (int)4L;
     /**
      * {@snippet lang=c :
@@ -1356,33 +645,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_ATTR_FIELD_MEMORY_TYPES() {
         return UCP_ATTR_FIELD_MEMORY_TYPES;
-    }
-    private static final int UCP_ATTR_FIELD_NAME = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_context_attr_field.UCP_ATTR_FIELD_NAME = 8
-     * }
-     */
-    public static int UCP_ATTR_FIELD_NAME() {
-        return UCP_ATTR_FIELD_NAME;
-    }
-    private static final int UCP_ATTR_FIELD_DEVICE_COUNTER_SIZE = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_context_attr_field.UCP_ATTR_FIELD_DEVICE_COUNTER_SIZE = 16
-     * }
-     */
-    public static int UCP_ATTR_FIELD_DEVICE_COUNTER_SIZE() {
-        return UCP_ATTR_FIELD_DEVICE_COUNTER_SIZE;
-    }
-    private static final int UCP_WORKER_ATTR_FIELD_THREAD_MODE = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_attr_field.UCP_WORKER_ATTR_FIELD_THREAD_MODE = 1
-     * }
-     */
-    public static int UCP_WORKER_ATTR_FIELD_THREAD_MODE() {
-        return UCP_WORKER_ATTR_FIELD_THREAD_MODE;
     }
     private static final int UCP_WORKER_ATTR_FIELD_ADDRESS = (int)2L;
     /**
@@ -1393,15 +655,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_WORKER_ATTR_FIELD_ADDRESS() {
         return UCP_WORKER_ATTR_FIELD_ADDRESS;
     }
-    private static final int UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_attr_field.UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS = 4
-     * }
-     */
-    public static int UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS() {
-        return UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS;
-    }
     private static final int UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER = (int)8L;
     /**
      * {@snippet lang=c :
@@ -1410,24 +663,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER() {
         return UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER;
-    }
-    private static final int UCP_WORKER_ATTR_FIELD_NAME = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_attr_field.UCP_WORKER_ATTR_FIELD_NAME = 16
-     * }
-     */
-    public static int UCP_WORKER_ATTR_FIELD_NAME() {
-        return UCP_WORKER_ATTR_FIELD_NAME;
-    }
-    private static final int UCP_WORKER_ATTR_FIELD_MAX_INFO_STRING = (int)32L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_attr_field.UCP_WORKER_ATTR_FIELD_MAX_INFO_STRING = 32
-     * }
-     */
-    public static int UCP_WORKER_ATTR_FIELD_MAX_INFO_STRING() {
-        return UCP_WORKER_ATTR_FIELD_MAX_INFO_STRING;
     }
     private static final int UCP_LISTENER_ATTR_FIELD_SOCKADDR = (int)1L;
     /**
@@ -1456,15 +691,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID() {
         return UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID;
     }
-    private static final int UCP_DATATYPE_CONTIG = (int)0L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_dt_type.UCP_DATATYPE_CONTIG = 0
-     * }
-     */
-    public static int UCP_DATATYPE_CONTIG() {
-        return UCP_DATATYPE_CONTIG;
-    }
     private static final int UCP_DATATYPE_IOV = (int)2L;
     /**
      * {@snippet lang=c :
@@ -1483,15 +709,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_DATATYPE_SHIFT() {
         return UCP_DATATYPE_SHIFT;
     }
-    private static final int UCP_MEM_MAP_NONBLOCK = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_NONBLOCK = 1
-     * }
-     */
-    public static int UCP_MEM_MAP_NONBLOCK() {
-        return UCP_MEM_MAP_NONBLOCK;
-    }
     private static final int UCP_MEM_MAP_ALLOCATE = (int)2L;
     /**
      * {@snippet lang=c :
@@ -1500,33 +717,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_MEM_MAP_ALLOCATE() {
         return UCP_MEM_MAP_ALLOCATE;
-    }
-    private static final int UCP_MEM_MAP_FIXED = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_FIXED = 4
-     * }
-     */
-    public static int UCP_MEM_MAP_FIXED() {
-        return UCP_MEM_MAP_FIXED;
-    }
-    private static final int UCP_MEM_MAP_SYMMETRIC_RKEY = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_SYMMETRIC_RKEY = 8
-     * }
-     */
-    public static int UCP_MEM_MAP_SYMMETRIC_RKEY() {
-        return UCP_MEM_MAP_SYMMETRIC_RKEY;
-    }
-    private static final int UCP_MEM_MAP_LOCK = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_LOCK = 16
-     * }
-     */
-    public static int UCP_MEM_MAP_LOCK() {
-        return UCP_MEM_MAP_LOCK;
     }
     private static final int UCP_MEM_MAP_PROT_LOCAL_READ = (int)1L;
     /**
@@ -1537,15 +727,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_MEM_MAP_PROT_LOCAL_READ() {
         return UCP_MEM_MAP_PROT_LOCAL_READ;
     }
-    private static final int UCP_MEM_MAP_PROT_LOCAL_WRITE = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_PROT_LOCAL_WRITE = 2
-     * }
-     */
-    public static int UCP_MEM_MAP_PROT_LOCAL_WRITE() {
-        return UCP_MEM_MAP_PROT_LOCAL_WRITE;
-    }
     private static final int UCP_MEM_MAP_PROT_REMOTE_READ = (int)256L;
     /**
      * {@snippet lang=c :
@@ -1554,15 +735,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_MEM_MAP_PROT_REMOTE_READ() {
         return UCP_MEM_MAP_PROT_REMOTE_READ;
-    }
-    private static final int UCP_MEM_MAP_PROT_REMOTE_WRITE = (int)512L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_MEM_MAP_PROT_REMOTE_WRITE = 512
-     * }
-     */
-    public static int UCP_MEM_MAP_PROT_REMOTE_WRITE() {
-        return UCP_MEM_MAP_PROT_REMOTE_WRITE;
     }
     private static final int UCP_AM_FLAG_WHOLE_MSG = (int)1L;
     /**
@@ -1608,24 +780,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_AM_SEND_FLAG_RNDV() {
         return UCP_AM_SEND_FLAG_RNDV;
-    }
-    private static final int UCP_AM_SEND_FLAG_COPY_HEADER = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_send_am_flags.UCP_AM_SEND_FLAG_COPY_HEADER = 8
-     * }
-     */
-    public static int UCP_AM_SEND_FLAG_COPY_HEADER() {
-        return UCP_AM_SEND_FLAG_COPY_HEADER;
-    }
-    private static final int UCP_AM_SEND_REPLY = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_send_am_flags.UCP_AM_SEND_REPLY = 1
-     * }
-     */
-    public static int UCP_AM_SEND_REPLY() {
-        return UCP_AM_SEND_REPLY;
     }
     private static final int UCP_ATOMIC_OP_ADD = (int)0L;
     /**
@@ -1681,15 +835,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_ATOMIC_OP_XOR() {
         return UCP_ATOMIC_OP_XOR;
     }
-    private static final int UCP_ATOMIC_OP_LAST = (int)6L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_ATOMIC_OP_LAST = 6
-     * }
-     */
-    public static int UCP_ATOMIC_OP_LAST() {
-        return UCP_ATOMIC_OP_LAST;
-    }
     private static final int UCP_STREAM_RECV_FLAG_WAITALL = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1698,15 +843,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_STREAM_RECV_FLAG_WAITALL() {
         return UCP_STREAM_RECV_FLAG_WAITALL;
-    }
-    private static final int UCP_OP_ATTR_FIELD_REQUEST = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FIELD_REQUEST = 1
-     * }
-     */
-    public static int UCP_OP_ATTR_FIELD_REQUEST() {
-        return UCP_OP_ATTR_FIELD_REQUEST;
     }
     private static final int UCP_OP_ATTR_FIELD_CALLBACK = (int)2L;
     /**
@@ -1762,42 +898,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_OP_ATTR_FIELD_MEMORY_TYPE() {
         return UCP_OP_ATTR_FIELD_MEMORY_TYPE;
     }
-    private static final int UCP_OP_ATTR_FIELD_RECV_INFO = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FIELD_RECV_INFO = 128
-     * }
-     */
-    public static int UCP_OP_ATTR_FIELD_RECV_INFO() {
-        return UCP_OP_ATTR_FIELD_RECV_INFO;
-    }
-    private static final int UCP_OP_ATTR_FIELD_MEMH = (int)256L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FIELD_MEMH = 256
-     * }
-     */
-    public static int UCP_OP_ATTR_FIELD_MEMH() {
-        return UCP_OP_ATTR_FIELD_MEMH;
-    }
-    private static final int UCP_OP_ATTR_FLAG_NO_IMM_CMPL = (int)65536L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FLAG_NO_IMM_CMPL = 65536
-     * }
-     */
-    public static int UCP_OP_ATTR_FLAG_NO_IMM_CMPL() {
-        return UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
-    }
-    private static final int UCP_OP_ATTR_FLAG_FAST_CMPL = (int)131072L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FLAG_FAST_CMPL = 131072
-     * }
-     */
-    public static int UCP_OP_ATTR_FLAG_FAST_CMPL() {
-        return UCP_OP_ATTR_FLAG_FAST_CMPL;
-    }
     private static final int UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL = (int)262144L;
     /**
      * {@snippet lang=c :
@@ -1806,15 +906,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL() {
         return UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL;
-    }
-    private static final int UCP_OP_ATTR_FLAG_MULTI_SEND = (int)524288L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_OP_ATTR_FLAG_MULTI_SEND = 524288
-     * }
-     */
-    public static int UCP_OP_ATTR_FLAG_MULTI_SEND() {
-        return UCP_OP_ATTR_FLAG_MULTI_SEND;
     }
     private static final int UCP_REQUEST_ATTR_FIELD_INFO_STRING = (int)1L;
     /**
@@ -1842,15 +933,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_AM_RECV_ATTR_FIELD_REPLY_EP() {
         return UCP_AM_RECV_ATTR_FIELD_REPLY_EP;
-    }
-    private static final int UCP_AM_RECV_ATTR_FLAG_DATA = (int)65536L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_AM_RECV_ATTR_FLAG_DATA = 65536
-     * }
-     */
-    public static int UCP_AM_RECV_ATTR_FLAG_DATA() {
-        return UCP_AM_RECV_ATTR_FLAG_DATA;
     }
     private static final int UCP_AM_RECV_ATTR_FLAG_RNDV = (int)131072L;
     /**
@@ -2081,68 +1163,6 @@ public class Ucp extends Ucp$shared {
         }
     }
 
-    private static class ucp_config_print {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
-            Ucp.C_POINTER,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER,
-            Ucp.C_INT
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_config_print");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * void ucp_config_print(const ucp_config_t *config, FILE *stream, const char *title, ucs_config_print_flags_t print_flags)
-     * }
-     */
-    public static FunctionDescriptor ucp_config_print$descriptor() {
-        return ucp_config_print.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * void ucp_config_print(const ucp_config_t *config, FILE *stream, const char *title, ucs_config_print_flags_t print_flags)
-     * }
-     */
-    public static MethodHandle ucp_config_print$handle() {
-        return ucp_config_print.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * void ucp_config_print(const ucp_config_t *config, FILE *stream, const char *title, ucs_config_print_flags_t print_flags)
-     * }
-     */
-    public static MemorySegment ucp_config_print$address() {
-        return ucp_config_print.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * void ucp_config_print(const ucp_config_t *config, FILE *stream, const char *title, ucs_config_print_flags_t print_flags)
-     * }
-     */
-    public static void ucp_config_print(MemorySegment config, MemorySegment stream, MemorySegment title, int print_flags) {
-        var mh$ = ucp_config_print.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_config_print", config, stream, title, print_flags);
-            }
-            mh$.invokeExact(config, stream, title, print_flags);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
     private static class ucp_get_version {
         public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
             Ucp.C_POINTER,
@@ -2197,64 +1217,6 @@ public class Ucp extends Ucp$shared {
                 traceDowncall("ucp_get_version", major_version, minor_version, release_number);
             }
             mh$.invokeExact(major_version, minor_version, release_number);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class ucp_get_version_string {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_POINTER    );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_get_version_string");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * const char *ucp_get_version_string()
-     * }
-     */
-    public static FunctionDescriptor ucp_get_version_string$descriptor() {
-        return ucp_get_version_string.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * const char *ucp_get_version_string()
-     * }
-     */
-    public static MethodHandle ucp_get_version_string$handle() {
-        return ucp_get_version_string.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * const char *ucp_get_version_string()
-     * }
-     */
-    public static MemorySegment ucp_get_version_string$address() {
-        return ucp_get_version_string.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * const char *ucp_get_version_string()
-     * }
-     */
-    public static MemorySegment ucp_get_version_string() {
-        var mh$ = ucp_get_version_string.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_get_version_string");
-            }
-            return (MemorySegment)mh$.invokeExact();
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -4470,70 +3432,6 @@ public class Ucp extends Ucp$shared {
         }
     }
 
-    private static class ucp_stream_recv_nbx {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_POINTER,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER,
-            Ucp.C_LONG,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_stream_recv_nbx");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_stream_recv_nbx(ucp_ep_h ep, void *buffer, size_t count, size_t *length, const ucp_request_param_t *param)
-     * }
-     */
-    public static FunctionDescriptor ucp_stream_recv_nbx$descriptor() {
-        return ucp_stream_recv_nbx.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_stream_recv_nbx(ucp_ep_h ep, void *buffer, size_t count, size_t *length, const ucp_request_param_t *param)
-     * }
-     */
-    public static MethodHandle ucp_stream_recv_nbx$handle() {
-        return ucp_stream_recv_nbx.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_stream_recv_nbx(ucp_ep_h ep, void *buffer, size_t count, size_t *length, const ucp_request_param_t *param)
-     * }
-     */
-    public static MemorySegment ucp_stream_recv_nbx$address() {
-        return ucp_stream_recv_nbx.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_stream_recv_nbx(ucp_ep_h ep, void *buffer, size_t count, size_t *length, const ucp_request_param_t *param)
-     * }
-     */
-    public static MemorySegment ucp_stream_recv_nbx(MemorySegment ep, MemorySegment buffer, long count, MemorySegment length, MemorySegment param) {
-        var mh$ = ucp_stream_recv_nbx.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_stream_recv_nbx", ep, buffer, count, length, param);
-            }
-            return (MemorySegment)mh$.invokeExact(ep, buffer, count, length, param);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
     private static class ucp_stream_recv_data_nb {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Ucp.C_POINTER,
@@ -5044,188 +3942,6 @@ public class Ucp extends Ucp$shared {
         }
     }
 
-    private static class ucp_tag_recv_request_test {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_CHAR,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_tag_recv_request_test");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_tag_recv_request_test(void *request, ucp_tag_recv_info_t *info)
-     * }
-     */
-    public static FunctionDescriptor ucp_tag_recv_request_test$descriptor() {
-        return ucp_tag_recv_request_test.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_tag_recv_request_test(void *request, ucp_tag_recv_info_t *info)
-     * }
-     */
-    public static MethodHandle ucp_tag_recv_request_test$handle() {
-        return ucp_tag_recv_request_test.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_tag_recv_request_test(void *request, ucp_tag_recv_info_t *info)
-     * }
-     */
-    public static MemorySegment ucp_tag_recv_request_test$address() {
-        return ucp_tag_recv_request_test.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_t ucp_tag_recv_request_test(void *request, ucp_tag_recv_info_t *info)
-     * }
-     */
-    public static byte ucp_tag_recv_request_test(MemorySegment request, MemorySegment info) {
-        var mh$ = ucp_tag_recv_request_test.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_tag_recv_request_test", request, info);
-            }
-            return (byte)mh$.invokeExact(request, info);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class ucp_stream_recv_request_test {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_CHAR,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_stream_recv_request_test");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_stream_recv_request_test(void *request, size_t *length_p)
-     * }
-     */
-    public static FunctionDescriptor ucp_stream_recv_request_test$descriptor() {
-        return ucp_stream_recv_request_test.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_stream_recv_request_test(void *request, size_t *length_p)
-     * }
-     */
-    public static MethodHandle ucp_stream_recv_request_test$handle() {
-        return ucp_stream_recv_request_test.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_stream_recv_request_test(void *request, size_t *length_p)
-     * }
-     */
-    public static MemorySegment ucp_stream_recv_request_test$address() {
-        return ucp_stream_recv_request_test.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_t ucp_stream_recv_request_test(void *request, size_t *length_p)
-     * }
-     */
-    public static byte ucp_stream_recv_request_test(MemorySegment request, MemorySegment length_p) {
-        var mh$ = ucp_stream_recv_request_test.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_stream_recv_request_test", request, length_p);
-            }
-            return (byte)mh$.invokeExact(request, length_p);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class ucp_request_cancel {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_request_cancel");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * void ucp_request_cancel(ucp_worker_h worker, void *request)
-     * }
-     */
-    public static FunctionDescriptor ucp_request_cancel$descriptor() {
-        return ucp_request_cancel.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * void ucp_request_cancel(ucp_worker_h worker, void *request)
-     * }
-     */
-    public static MethodHandle ucp_request_cancel$handle() {
-        return ucp_request_cancel.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * void ucp_request_cancel(ucp_worker_h worker, void *request)
-     * }
-     */
-    public static MemorySegment ucp_request_cancel$address() {
-        return ucp_request_cancel.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * void ucp_request_cancel(ucp_worker_h worker, void *request)
-     * }
-     */
-    public static void ucp_request_cancel(MemorySegment worker, MemorySegment request) {
-        var mh$ = ucp_request_cancel.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_request_cancel", worker, request);
-            }
-            mh$.invokeExact(worker, request);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
     private static class ucp_stream_data_release {
         public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
             Ucp.C_POINTER,
@@ -5344,136 +4060,6 @@ public class Ucp extends Ucp$shared {
            throw new AssertionError("should not reach here", ex$);
         }
     }
-
-    private static class ucp_worker_fence {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_CHAR,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_worker_fence");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_worker_fence(ucp_worker_h worker)
-     * }
-     */
-    public static FunctionDescriptor ucp_worker_fence$descriptor() {
-        return ucp_worker_fence.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_worker_fence(ucp_worker_h worker)
-     * }
-     */
-    public static MethodHandle ucp_worker_fence$handle() {
-        return ucp_worker_fence.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_t ucp_worker_fence(ucp_worker_h worker)
-     * }
-     */
-    public static MemorySegment ucp_worker_fence$address() {
-        return ucp_worker_fence.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_t ucp_worker_fence(ucp_worker_h worker)
-     * }
-     */
-    public static byte ucp_worker_fence(MemorySegment worker) {
-        var mh$ = ucp_worker_fence.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_worker_fence", worker);
-            }
-            return (byte)mh$.invokeExact(worker);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class ucp_worker_flush_nbx {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_POINTER,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_worker_flush_nbx");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_worker_flush_nbx(ucp_worker_h worker, const ucp_request_param_t *param)
-     * }
-     */
-    public static FunctionDescriptor ucp_worker_flush_nbx$descriptor() {
-        return ucp_worker_flush_nbx.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_worker_flush_nbx(ucp_worker_h worker, const ucp_request_param_t *param)
-     * }
-     */
-    public static MethodHandle ucp_worker_flush_nbx$handle() {
-        return ucp_worker_flush_nbx.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_worker_flush_nbx(ucp_worker_h worker, const ucp_request_param_t *param)
-     * }
-     */
-    public static MemorySegment ucp_worker_flush_nbx$address() {
-        return ucp_worker_flush_nbx.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_ptr_t ucp_worker_flush_nbx(ucp_worker_h worker, const ucp_request_param_t *param)
-     * }
-     */
-    public static MemorySegment ucp_worker_flush_nbx(MemorySegment worker, MemorySegment param) {
-        var mh$ = ucp_worker_flush_nbx.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucp_worker_flush_nbx", worker, param);
-            }
-            return (MemorySegment)mh$.invokeExact(worker, param);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-    private static final int UCP_EP_ATTR_FIELD_NAME = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_attr_field.UCP_EP_ATTR_FIELD_NAME = 1
-     * }
-     */
-    public static int UCP_EP_ATTR_FIELD_NAME() {
-        return UCP_EP_ATTR_FIELD_NAME;
-    }
     private static final int UCP_EP_ATTR_FIELD_LOCAL_SOCKADDR = (int)2L;
     /**
      * {@snippet lang=c :
@@ -5482,33 +4068,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_EP_ATTR_FIELD_LOCAL_SOCKADDR() {
         return UCP_EP_ATTR_FIELD_LOCAL_SOCKADDR;
-    }
-    private static final int UCP_EP_ATTR_FIELD_REMOTE_SOCKADDR = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_attr_field.UCP_EP_ATTR_FIELD_REMOTE_SOCKADDR = 4
-     * }
-     */
-    public static int UCP_EP_ATTR_FIELD_REMOTE_SOCKADDR() {
-        return UCP_EP_ATTR_FIELD_REMOTE_SOCKADDR;
-    }
-    private static final int UCP_EP_ATTR_FIELD_TRANSPORTS = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_attr_field.UCP_EP_ATTR_FIELD_TRANSPORTS = 8
-     * }
-     */
-    public static int UCP_EP_ATTR_FIELD_TRANSPORTS() {
-        return UCP_EP_ATTR_FIELD_TRANSPORTS;
-    }
-    private static final int UCP_EP_ATTR_FIELD_USER_DATA = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_attr_field.UCP_EP_ATTR_FIELD_USER_DATA = 16
-     * }
-     */
-    public static int UCP_EP_ATTR_FIELD_USER_DATA() {
-        return UCP_EP_ATTR_FIELD_USER_DATA;
     }
 
     private static class ucp_ep_query {

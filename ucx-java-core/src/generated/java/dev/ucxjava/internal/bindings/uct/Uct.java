@@ -23,42 +23,6 @@ public class Uct extends Uct$shared {
     static final SymbolLookup SYMBOL_LOOKUP = SymbolLookup.loaderLookup()
             .or(Linker.nativeLinker().defaultLookup());
 
-    private static final int UCT_COMPONENT_NAME_MAX = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_COMPONENT_NAME_MAX 16
-     * }
-     */
-    public static int UCT_COMPONENT_NAME_MAX() {
-        return UCT_COMPONENT_NAME_MAX;
-    }
-    private static final int UCT_TL_NAME_MAX = (int)10L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_TL_NAME_MAX 10
-     * }
-     */
-    public static int UCT_TL_NAME_MAX() {
-        return UCT_TL_NAME_MAX;
-    }
-    private static final int UCT_MD_NAME_MAX = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_MD_NAME_MAX 16
-     * }
-     */
-    public static int UCT_MD_NAME_MAX() {
-        return UCT_MD_NAME_MAX;
-    }
-    private static final int UCT_DEVICE_NAME_MAX = (int)32L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_DEVICE_NAME_MAX 32
-     * }
-     */
-    public static int UCT_DEVICE_NAME_MAX() {
-        return UCT_DEVICE_NAME_MAX;
-    }
     private static final int UCS_CALLBACKQ_FAST_COUNT = (int)7L;
     /**
      * {@snippet lang=c :
@@ -68,15 +32,6 @@ public class Uct extends Uct$shared {
     public static int UCS_CALLBACKQ_FAST_COUNT() {
         return UCS_CALLBACKQ_FAST_COUNT;
     }
-    private static final int UCS_ASYNC_MODE_THREAD = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ASYNC_MODE_THREAD = 1
-     * }
-     */
-    public static int UCS_ASYNC_MODE_THREAD() {
-        return UCS_ASYNC_MODE_THREAD;
-    }
     private static final int UCS_ASYNC_MODE_THREAD_SPINLOCK = (int)1L;
     /**
      * {@snippet lang=c :
@@ -85,24 +40,6 @@ public class Uct extends Uct$shared {
      */
     public static int UCS_ASYNC_MODE_THREAD_SPINLOCK() {
         return UCS_ASYNC_MODE_THREAD_SPINLOCK;
-    }
-    private static final int UCS_ASYNC_MODE_THREAD_MUTEX = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ASYNC_MODE_THREAD_MUTEX = 2
-     * }
-     */
-    public static int UCS_ASYNC_MODE_THREAD_MUTEX() {
-        return UCS_ASYNC_MODE_THREAD_MUTEX;
-    }
-    private static final int UCS_ASYNC_MODE_POLL = (int)3L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_ASYNC_MODE_POLL = 3
-     * }
-     */
-    public static int UCS_ASYNC_MODE_POLL() {
-        return UCS_ASYNC_MODE_POLL;
     }
 
     private static class ucs_async_context_create {
@@ -278,60 +215,6 @@ public class Uct extends Uct$shared {
     public static int UCT_COMPONENT_FLAG_CM() {
         return UCT_COMPONENT_FLAG_CM;
     }
-    private static final int UCT_COMPONENT_FLAG_RKEY_PTR = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_COMPONENT_FLAG_RKEY_PTR = 2
-     * }
-     */
-    public static int UCT_COMPONENT_FLAG_RKEY_PTR() {
-        return UCT_COMPONENT_FLAG_RKEY_PTR;
-    }
-    private static final int UCT_DEVICE_TYPE_NET = (int)0L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_DEVICE_TYPE_NET = 0
-     * }
-     */
-    public static int UCT_DEVICE_TYPE_NET() {
-        return UCT_DEVICE_TYPE_NET;
-    }
-    private static final int UCT_DEVICE_TYPE_SHM = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_DEVICE_TYPE_SHM = 1
-     * }
-     */
-    public static int UCT_DEVICE_TYPE_SHM() {
-        return UCT_DEVICE_TYPE_SHM;
-    }
-    private static final int UCT_DEVICE_TYPE_ACC = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_DEVICE_TYPE_ACC = 2
-     * }
-     */
-    public static int UCT_DEVICE_TYPE_ACC() {
-        return UCT_DEVICE_TYPE_ACC;
-    }
-    private static final int UCT_DEVICE_TYPE_SELF = (int)3L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_DEVICE_TYPE_SELF = 3
-     * }
-     */
-    public static int UCT_DEVICE_TYPE_SELF() {
-        return UCT_DEVICE_TYPE_SELF;
-    }
-    private static final int UCT_DEVICE_TYPE_LAST = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_DEVICE_TYPE_LAST = 4
-     * }
-     */
-    public static int UCT_DEVICE_TYPE_LAST() {
-        return UCT_DEVICE_TYPE_LAST;
-    }
     private static final int UCT_PROGRESS_SEND = (int)1L;
     /**
      * {@snippet lang=c :
@@ -359,15 +242,6 @@ public class Uct extends Uct$shared {
     public static int UCT_IFACE_OPEN_MODE_DEVICE() {
         return UCT_IFACE_OPEN_MODE_DEVICE;
     }
-    private static final int UCT_IFACE_PARAM_FIELD_CPU_MASK = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum uct_iface_params_field.UCT_IFACE_PARAM_FIELD_CPU_MASK = 1
-     * }
-     */
-    public static int UCT_IFACE_PARAM_FIELD_CPU_MASK() {
-        return UCT_IFACE_PARAM_FIELD_CPU_MASK;
-    }
     private static final int UCT_IFACE_PARAM_FIELD_OPEN_MODE = (int)2L;
     /**
      * {@snippet lang=c :
@@ -385,15 +259,6 @@ public class Uct extends Uct$shared {
      */
     public static int UCT_IFACE_PARAM_FIELD_DEVICE() {
         return UCT_IFACE_PARAM_FIELD_DEVICE;
-    }
-    private static final int UCT_IFACE_PARAM_FIELD_STATS_ROOT = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum uct_iface_params_field.UCT_IFACE_PARAM_FIELD_STATS_ROOT = 16
-     * }
-     */
-    public static int UCT_IFACE_PARAM_FIELD_STATS_ROOT() {
-        return UCT_IFACE_PARAM_FIELD_STATS_ROOT;
     }
     private static final int UCT_IFACE_PARAM_FIELD_RX_HEADROOM = (int)32L;
     /**
@@ -421,96 +286,6 @@ public class Uct extends Uct$shared {
      */
     public static int UCT_MD_FLAG_REG() {
         return UCT_MD_FLAG_REG;
-    }
-    private static final int UCT_MD_FLAG_NEED_MEMH = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_NEED_MEMH = 4
-     * }
-     */
-    public static int UCT_MD_FLAG_NEED_MEMH() {
-        return UCT_MD_FLAG_NEED_MEMH;
-    }
-    private static final int UCT_MD_FLAG_NEED_RKEY = (int)8L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_NEED_RKEY = 8
-     * }
-     */
-    public static int UCT_MD_FLAG_NEED_RKEY() {
-        return UCT_MD_FLAG_NEED_RKEY;
-    }
-    private static final int UCT_MD_FLAG_ADVISE = (int)16L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_ADVISE = 16
-     * }
-     */
-    public static int UCT_MD_FLAG_ADVISE() {
-        return UCT_MD_FLAG_ADVISE;
-    }
-    private static final int UCT_MD_FLAG_FIXED = (int)32L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_FIXED = 32
-     * }
-     */
-    public static int UCT_MD_FLAG_FIXED() {
-        return UCT_MD_FLAG_FIXED;
-    }
-    private static final int UCT_MD_FLAG_RKEY_PTR = (int)64L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_RKEY_PTR = 64
-     * }
-     */
-    public static int UCT_MD_FLAG_RKEY_PTR() {
-        return UCT_MD_FLAG_RKEY_PTR;
-    }
-    private static final int UCT_MD_FLAG_SOCKADDR = (int)128L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_SOCKADDR = 128
-     * }
-     */
-    public static int UCT_MD_FLAG_SOCKADDR() {
-        return UCT_MD_FLAG_SOCKADDR;
-    }
-    private static final int UCT_MD_FLAG_INVALIDATE = (int)256L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_INVALIDATE = 256
-     * }
-     */
-    public static int UCT_MD_FLAG_INVALIDATE() {
-        return UCT_MD_FLAG_INVALIDATE;
-    }
-    private static final int UCT_MD_FLAG_EXPORTED_MKEY = (int)512L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_EXPORTED_MKEY = 512
-     * }
-     */
-    public static int UCT_MD_FLAG_EXPORTED_MKEY() {
-        return UCT_MD_FLAG_EXPORTED_MKEY;
-    }
-    private static final int UCT_MD_FLAG_REG_DMABUF = (int)1024L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_REG_DMABUF = 1024
-     * }
-     */
-    public static int UCT_MD_FLAG_REG_DMABUF() {
-        return UCT_MD_FLAG_REG_DMABUF;
-    }
-    private static final int UCT_MD_FLAG_LAST = (int)2048L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCT_MD_FLAG_LAST = 2048
-     * }
-     */
-    public static int UCT_MD_FLAG_LAST() {
-        return UCT_MD_FLAG_LAST;
     }
 
     private static class uct_query_components {
@@ -1635,15 +1410,6 @@ public class Uct extends Uct$shared {
     public static long UCT_IFACE_FLAG_AM_ZCOPY() {
         return UCT_IFACE_FLAG_AM_ZCOPY;
     }
-    private static final long UCT_IFACE_FLAG_PENDING = 8L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_PENDING 8
-     * }
-     */
-    public static long UCT_IFACE_FLAG_PENDING() {
-        return UCT_IFACE_FLAG_PENDING;
-    }
     private static final long UCT_IFACE_FLAG_PUT_SHORT = 16L;
     /**
      * {@snippet lang=c :
@@ -1716,60 +1482,6 @@ public class Uct extends Uct$shared {
     public static long UCT_IFACE_FLAG_ATOMIC_DEVICE() {
         return UCT_IFACE_FLAG_ATOMIC_DEVICE;
     }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_SHORT_BUF = 4294967296L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_SHORT_BUF 4294967296
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_SHORT_BUF() {
-        return UCT_IFACE_FLAG_ERRHANDLE_SHORT_BUF;
-    }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_BCOPY_BUF = 8589934592L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_BCOPY_BUF 8589934592
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_BCOPY_BUF() {
-        return UCT_IFACE_FLAG_ERRHANDLE_BCOPY_BUF;
-    }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_ZCOPY_BUF = 17179869184L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_ZCOPY_BUF 17179869184
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_ZCOPY_BUF() {
-        return UCT_IFACE_FLAG_ERRHANDLE_ZCOPY_BUF;
-    }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_AM_ID = 34359738368L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_AM_ID 34359738368
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_AM_ID() {
-        return UCT_IFACE_FLAG_ERRHANDLE_AM_ID;
-    }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_REMOTE_MEM = 68719476736L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_REMOTE_MEM 68719476736
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_REMOTE_MEM() {
-        return UCT_IFACE_FLAG_ERRHANDLE_REMOTE_MEM;
-    }
-    private static final long UCT_IFACE_FLAG_ERRHANDLE_BCOPY_LEN = 137438953472L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_ERRHANDLE_BCOPY_LEN 137438953472
-     * }
-     */
-    public static long UCT_IFACE_FLAG_ERRHANDLE_BCOPY_LEN() {
-        return UCT_IFACE_FLAG_ERRHANDLE_BCOPY_LEN;
-    }
     private static final long UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE = 274877906944L;
     /**
      * {@snippet lang=c :
@@ -1778,195 +1490,6 @@ public class Uct extends Uct$shared {
      */
     public static long UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE() {
         return UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE;
-    }
-    private static final long UCT_IFACE_FLAG_EP_CHECK = 549755813888L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EP_CHECK 549755813888
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EP_CHECK() {
-        return UCT_IFACE_FLAG_EP_CHECK;
-    }
-    private static final long UCT_IFACE_FLAG_CONNECT_TO_IFACE = 1099511627776L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_CONNECT_TO_IFACE 1099511627776
-     * }
-     */
-    public static long UCT_IFACE_FLAG_CONNECT_TO_IFACE() {
-        return UCT_IFACE_FLAG_CONNECT_TO_IFACE;
-    }
-    private static final long UCT_IFACE_FLAG_CONNECT_TO_EP = 2199023255552L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_CONNECT_TO_EP 2199023255552
-     * }
-     */
-    public static long UCT_IFACE_FLAG_CONNECT_TO_EP() {
-        return UCT_IFACE_FLAG_CONNECT_TO_EP;
-    }
-    private static final long UCT_IFACE_FLAG_CONNECT_TO_SOCKADDR = 4398046511104L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_CONNECT_TO_SOCKADDR 4398046511104
-     * }
-     */
-    public static long UCT_IFACE_FLAG_CONNECT_TO_SOCKADDR() {
-        return UCT_IFACE_FLAG_CONNECT_TO_SOCKADDR;
-    }
-    private static final long UCT_IFACE_FLAG_AM_DUP = 8796093022208L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_AM_DUP 8796093022208
-     * }
-     */
-    public static long UCT_IFACE_FLAG_AM_DUP() {
-        return UCT_IFACE_FLAG_AM_DUP;
-    }
-    private static final long UCT_IFACE_FLAG_CB_SYNC = 17592186044416L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_CB_SYNC 17592186044416
-     * }
-     */
-    public static long UCT_IFACE_FLAG_CB_SYNC() {
-        return UCT_IFACE_FLAG_CB_SYNC;
-    }
-    private static final long UCT_IFACE_FLAG_CB_ASYNC = 35184372088832L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_CB_ASYNC 35184372088832
-     * }
-     */
-    public static long UCT_IFACE_FLAG_CB_ASYNC() {
-        return UCT_IFACE_FLAG_CB_ASYNC;
-    }
-    private static final long UCT_IFACE_FLAG_EP_KEEPALIVE = 70368744177664L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EP_KEEPALIVE 70368744177664
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EP_KEEPALIVE() {
-        return UCT_IFACE_FLAG_EP_KEEPALIVE;
-    }
-    private static final long UCT_IFACE_FLAG_PUT_AM_ORDER = 140737488355328L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_PUT_AM_ORDER 140737488355328
-     * }
-     */
-    public static long UCT_IFACE_FLAG_PUT_AM_ORDER() {
-        return UCT_IFACE_FLAG_PUT_AM_ORDER;
-    }
-    private static final long UCT_IFACE_FLAG_TAG_EAGER_SHORT = 1125899906842624L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_TAG_EAGER_SHORT 1125899906842624
-     * }
-     */
-    public static long UCT_IFACE_FLAG_TAG_EAGER_SHORT() {
-        return UCT_IFACE_FLAG_TAG_EAGER_SHORT;
-    }
-    private static final long UCT_IFACE_FLAG_TAG_EAGER_BCOPY = 2251799813685248L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_TAG_EAGER_BCOPY 2251799813685248
-     * }
-     */
-    public static long UCT_IFACE_FLAG_TAG_EAGER_BCOPY() {
-        return UCT_IFACE_FLAG_TAG_EAGER_BCOPY;
-    }
-    private static final long UCT_IFACE_FLAG_TAG_EAGER_ZCOPY = 4503599627370496L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_TAG_EAGER_ZCOPY 4503599627370496
-     * }
-     */
-    public static long UCT_IFACE_FLAG_TAG_EAGER_ZCOPY() {
-        return UCT_IFACE_FLAG_TAG_EAGER_ZCOPY;
-    }
-    private static final long UCT_IFACE_FLAG_TAG_RNDV_ZCOPY = 9007199254740992L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_TAG_RNDV_ZCOPY 9007199254740992
-     * }
-     */
-    public static long UCT_IFACE_FLAG_TAG_RNDV_ZCOPY() {
-        return UCT_IFACE_FLAG_TAG_RNDV_ZCOPY;
-    }
-    private static final long UCT_IFACE_FLAG_INTER_NODE = 18014398509481984L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_INTER_NODE 18014398509481984
-     * }
-     */
-    public static long UCT_IFACE_FLAG_INTER_NODE() {
-        return UCT_IFACE_FLAG_INTER_NODE;
-    }
-    private static final long UCT_IFACE_FLAG_DEVICE_EP = 36028797018963968L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_DEVICE_EP 36028797018963968
-     * }
-     */
-    public static long UCT_IFACE_FLAG_DEVICE_EP() {
-        return UCT_IFACE_FLAG_DEVICE_EP;
-    }
-    private static final long UCT_IFACE_FLAG_DEVICE_LKEY = 72057594037927936L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_DEVICE_LKEY 72057594037927936
-     * }
-     */
-    public static long UCT_IFACE_FLAG_DEVICE_LKEY() {
-        return UCT_IFACE_FLAG_DEVICE_LKEY;
-    }
-    private static final long UCT_IFACE_FLAG_EVENT_SEND_COMP = 1L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EVENT_SEND_COMP 1
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EVENT_SEND_COMP() {
-        return UCT_IFACE_FLAG_EVENT_SEND_COMP;
-    }
-    private static final long UCT_IFACE_FLAG_EVENT_RECV = 2L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EVENT_RECV 2
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EVENT_RECV() {
-        return UCT_IFACE_FLAG_EVENT_RECV;
-    }
-    private static final long UCT_IFACE_FLAG_EVENT_RECV_SIG = 4L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EVENT_RECV_SIG 4
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EVENT_RECV_SIG() {
-        return UCT_IFACE_FLAG_EVENT_RECV_SIG;
-    }
-    private static final long UCT_IFACE_FLAG_EVENT_FD = 8L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EVENT_FD 8
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EVENT_FD() {
-        return UCT_IFACE_FLAG_EVENT_FD;
-    }
-    private static final long UCT_IFACE_FLAG_EVENT_ASYNC_CB = 16L;
-    /**
-     * {@snippet lang=c :
-     * #define UCT_IFACE_FLAG_EVENT_ASYNC_CB 16
-     * }
-     */
-    public static long UCT_IFACE_FLAG_EVENT_ASYNC_CB() {
-        return UCT_IFACE_FLAG_EVENT_ASYNC_CB;
     }
 }
 
