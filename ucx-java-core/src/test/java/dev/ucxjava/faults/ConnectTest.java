@@ -17,6 +17,7 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Prerequisites;
@@ -239,12 +240,19 @@ class ConnectTest {
   }
 
   @Test
-  void ipv6WorksWhereItIsChosen() {
+  void ipv6WorksWhereItIsChosenOrIsRefusedClearly() {
     Prerequisites.require(
         Processes.read(Path.of("/proc/self/net/if_inet6")).contains(" lo"),
         "IPv6 on the loopback device");
     var child = Peer.prepare(Route.TCP, Wire.MANAGED, Peer.NEVER, Peer.NEVER);
     try (var peer = new Peer(child.env("UCX_TCP_AF_PRIO", "inet6"))) {
+      if (!UcxLibrary.load().version().atLeast(1, 14)) {
+        // It does not count ::1 as an address of the loopback device.
+        peer.process.writeLine("listen ::1");
+        assertThat(peer.process.awaitExit()).isOne();
+        assertThat(peer.process.stderr()).contains("no usable transport or device");
+        return;
+      }
       int port = parseInt(peer.ask("listen ::1"));
       assertThat(Processes.read(Path.of("/proc/self/net/tcp6")))
           .contains("00000000000000000000000001000000:%04X".formatted(port));

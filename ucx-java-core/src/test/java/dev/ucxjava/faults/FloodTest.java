@@ -41,7 +41,8 @@ class FloodTest {
       assertThat(sender.ask("flood " + kind + " " + size))
           .contains("BackPressureException", "sendQueueLimit");
 
-      Waits.until("all that had credit has gone out", () -> sender.ask("in-flight").equals("0"));
+      String sent = sender.ask("sent");
+      Waits.until("all that had credit has arrived", () -> receiver.ask("arrived").equals(sent));
       assertThat(Processes.residentBytes(sender.process.pid()) - senderBefore)
           .isLessThan(MOST_GROWTH);
       assertThat(Processes.residentBytes(receiver.process.pid()) - receiverBefore)

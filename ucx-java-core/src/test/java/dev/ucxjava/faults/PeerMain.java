@@ -85,8 +85,11 @@ final class PeerMain {
       case "endpoints" -> {
         return worker.stats().endpoints();
       }
-      case "in-flight" -> {
-        return worker.stats().requestsInFlight();
+      case "sent" -> {
+        return worker.stats().traffic().messagesSent();
+      }
+      case "arrived" -> {
+        return worker.stats().traffic().messagesReceived();
       }
       case "exit" -> System.exit(0);
       default -> throw new IllegalArgumentException(words[0]);

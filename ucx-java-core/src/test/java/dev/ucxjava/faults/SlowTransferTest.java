@@ -1,5 +1,6 @@
 package dev.ucxjava.faults;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Link;
@@ -26,6 +27,7 @@ class SlowTransferTest implements PollHandler {
 
   private final List<Link> links = new ArrayList<>();
   private long received;
+  private long begun;
 
   @ParameterizedTest
   @ValueSource(ints = {BYTES, 1 << 20})
@@ -47,7 +49,7 @@ class SlowTransferTest implements PollHandler {
       }
 
       long start = System.nanoTime();
-      Waits.until("all has arrived", () -> creep(sender, receiver));
+      Waits.until("all has arrived", () -> creep(sender, receiver, into));
 
       assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(TIMEOUT);
       Bytes.check(into, BYTES, 1);
@@ -70,12 +72,12 @@ class SlowTransferTest implements PollHandler {
     throw failure;
   }
 
-  /** A poll moves no more than the shared-memory queue holds. */
-  private boolean creep(Poller sender, Poller receiver) {
-    LockSupport.parkNanos(35_000_000);
-    for (int i = 0; i < 8; i++) {
-      sender.poll(this);
-      receiver.poll(this);
+  /** Polls once, and pauses for each further mebibyte that has begun to arrive. */
+  private boolean creep(Poller sender, Poller receiver, MemorySegment into) {
+    sender.poll(this);
+    receiver.poll(this);
+    for (; begun < BYTES && into.get(JAVA_LONG, begun + Long.BYTES) != 0; begun += 1 << 20) {
+      LockSupport.parkNanos(35_000_000);
     }
     return received == BYTES;
   }
