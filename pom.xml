@@ -333,6 +333,7 @@
             <configuration>
               <!-- Each module's JavadocTest looks for what is missing. -->
               <doclint>all,-missing</doclint>
+              <excludePackageNames>*.internal:*.internal.*:*.internal.*.*</excludePackageNames>
               <failOnWarnings>true</failOnWarnings>
               <quiet>true</quiet>
               <notimestamp>true</notimestamp>

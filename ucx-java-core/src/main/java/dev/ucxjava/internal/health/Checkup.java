@@ -173,7 +173,8 @@ final class Checkup {
     }
     return new Slowdown(
         Kind.NO_CROSS_PROCESS_COPY,
-        "UCX cannot copy straight between the processes of this host, so every large message between them is copied twice.",
+        "UCX cannot copy straight between the processes of this host, so large messages that"
+            + " would go that way are copied twice.",
         remedy,
         false);
   }
