@@ -41,6 +41,7 @@ public final class UcpContext {
       Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
     UcxVersion version = UcxLibrary.load().version();
     NativeLog.redirect(options.get("LOG_LEVEL"));
+    MemoryEvents.restoreIfNeeded(version);
     return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
   }
 
