@@ -16,7 +16,6 @@
   </licenses>
 
   <modules>
-    <module>ucx-java-bom</module>
     <module>ucx-java-native</module>
     <module>ucx-java-core</module>
     <module>ucx-java-cuda</module>
@@ -25,6 +24,8 @@
     <module>ucx-java-netty</module>
     <module>ucx-java-spark</module>
     <module>ucx-java-consumer-test</module>
+    <!-- Not first: Maven looks goals such as spotless:apply up in the first project. -->
+    <module>ucx-java-bom</module>
   </modules>
 
   <properties>

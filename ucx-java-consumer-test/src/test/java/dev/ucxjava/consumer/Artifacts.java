@@ -18,7 +18,7 @@ final class Artifacts {
   static List<String> published() throws IOException {
     String bom = Files.readString(CHECKOUT.resolve("ucx-java-bom/pom.xml"));
     return Pattern.compile("<artifactId>(.*)</artifactId>")
-        .matcher(bom.substring(bom.indexOf("<dependencyManagement>")))
+        .matcher(bom.substring(bom.indexOf("<dependencies>"), bom.indexOf("</dependencies>")))
         .results()
         .map(match -> match.group(1))
         .toList();
