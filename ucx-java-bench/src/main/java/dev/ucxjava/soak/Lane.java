@@ -6,6 +6,7 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Failure;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -97,7 +98,8 @@ final class Lane implements AutoCloseable {
 
   private static InetSocketAddress addressOf(Child peer) {
     return new InetSocketAddress(
-        "127.0.0.1", parseInt(peer.awaitLine(EchoPeer.PORT, SoakCommand.LIMIT)));
+        InetAddress.ofLiteral("127.0.0.1"),
+        parseInt(peer.awaitLine(EchoPeer.PORT, SoakCommand.LIMIT)));
   }
 
   private Session connect(InetSocketAddress address) {
