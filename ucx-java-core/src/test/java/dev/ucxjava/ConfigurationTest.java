@@ -82,6 +82,7 @@ class ConfigurationTest {
         "TCP_TX_SEG_SIZE|large|'large' is no value for the option TCP_TX_SEG_SIZE; write memory",
         "MM_ERROR_HANDLING|perhaps|'perhaps' is no value for the option MM_ERROR_HANDLING",
         "TCP_CM_REUSEADDR|perhaps|'perhaps' is no value for the option TCP_CM_REUSEADDR",
+        "MM_SEG_SIZE|64k|SYSV_SEG_SIZE is 64K, but UCX cuts messages short",
         "MEM_EVENTS|y|needs the variable UCX_MEM_EVENTS",
         "ERROR_SIGNALS|SEGV|needs the variable UCX_ERROR_SIGNALS"
       })

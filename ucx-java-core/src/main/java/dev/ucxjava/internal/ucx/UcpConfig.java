@@ -12,9 +12,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A {@code ucp_config_t}: our defaults, then the environment's settings, then the user's. */
 final class UcpConfig implements AutoCloseable {
+  private static final Pattern PRINTED_SIZE = Pattern.compile("(\\d{1,18})([KMGT]?)");
+  private static final List<String> UNITS = List.of("", "K", "M", "G", "T");
+  private static final int LONGEST_SEGMENT = 0xffff;
+
   private final MemorySegment handle;
   private final Configuration inForce;
 
@@ -42,6 +48,7 @@ final class UcpConfig implements AutoCloseable {
       defaults.keySet().removeAll(chosen);
       defaults.keySet().removeIf(key -> deviceDefaults.containsKey(key) && !trial.lists(key));
       defaults.forEach((key, value) -> trial.apply(key, value, Source.LIBRARY));
+      requireShortSegments(trial);
 
       MemorySegment out = arena.allocate(ADDRESS);
       Status.check(
@@ -63,6 +70,19 @@ final class UcpConfig implements AutoCloseable {
   @Override
   public void close() {
     Ucp.ucp_config_release(handle);
+  }
+
+  /** UCX takes a larger size, but a queue's slot holds the length in 16 bits. */
+  private static void requireShortSegments(OptionTrial trial) {
+    for (String key : List.of("SYSV_SEG_SIZE", "POSIX_SEG_SIZE")) {
+      Matcher size = PRINTED_SIZE.matcher(trial.lists(key) ? trial.value(key) : "");
+      if (size.matches()
+          && Long.parseLong(size.group(1)) * Math.pow(1024, UNITS.indexOf(size.group(2)))
+              > LONGEST_SEGMENT) {
+        throw new IllegalArgumentException(
+            key + " is " + size.group() + ", but UCX cuts messages short unless it is below 64K");
+      }
+    }
   }
 
   private void modify(List<Map.Entry<String, String>> settings, Arena arena) {
