@@ -3,6 +3,7 @@ package dev.ucxjava.soak;
 import dev.ucxjava.Context;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Failure;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Random;
@@ -25,7 +26,8 @@ public final class SoakCommand implements Callable<Integer> {
   /** Whatever takes longer has hung. */
   static final Duration LIMIT = Duration.ofSeconds(60);
 
-  static final InetSocketAddress ANY_PORT = new InetSocketAddress("127.0.0.1", 0);
+  static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
 
   @Option(
       names = "--duration",
