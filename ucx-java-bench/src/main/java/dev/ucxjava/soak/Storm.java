@@ -42,7 +42,8 @@ final class Storm {
           reading++;
           continue;
         }
-        Fault fault = Fault.values()[random.nextInt(Fault.values().length)];
+        List<Fault> faults = List.of(Fault.values());
+        Fault fault = faults.get(random.nextInt(faults.size()));
         // A local peer that stays frozen in a write takes the others with it: see docs/failure.md.
         Lane victim = fault == Fault.LONG_FREEZE ? tcp : lanes.get(random.nextInt(lanes.size()));
         reactions.computeIfAbsent(fault, _ -> new ArrayList<>()).add(victim.suffer(fault));
