@@ -27,7 +27,7 @@ record Stage(
     Duration timeout) {
   /** A growing heap faults its pages in for minutes, which a long-running service has behind it. */
   private static final List<String> SETTLED_HEAP =
-      List.of("-Xms96m", "-Xmn48m", "-XX:+AlwaysPreTouch");
+      List.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:MaxDirectMemorySize=64g");
 
   /** A JVM that is to be measured in its steady state. */
   ProcessBuilder settledJava(List<String> arguments, boolean tuned) {

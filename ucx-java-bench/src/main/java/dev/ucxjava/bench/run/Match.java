@@ -12,9 +12,9 @@ import java.util.function.Function;
 public final class Match implements AutoCloseable {
   private static final long WARM_UP_SLICE_NANOS = 20_000_000;
 
-  // Either shows that no further compilation is due: C2 takes a method after 15,000 calls at most.
-  private static final long QUIET_COUNT = 40_000;
-  private static final long QUIET_NANOS = 120_000_000;
+  // Either shows that no further compilation is due, even of what runs once in many messages.
+  private static final long QUIET_COUNT = 200_000;
+  private static final long QUIET_NANOS = 600_000_000;
 
   /** The control messages between runs keep the compilers this busy. */
   private static final long NEGLIGIBLE_MILLIS = 25;
@@ -100,7 +100,7 @@ public final class Match implements AutoCloseable {
         quietCount = 0;
         quietNanos = 0;
       }
-      if ((quietCount > QUIET_COUNT && quietNanos > 2 * WARM_UP_SLICE_NANOS)
+      if ((quietCount > QUIET_COUNT && quietNanos > 10 * WARM_UP_SLICE_NANOS)
           || quietNanos > QUIET_NANOS
           || System.nanoTime() - deadline > 0) {
         return (double) nanos / count;
