@@ -40,6 +40,7 @@ public final class UcpContext {
   public static UcpContext open(
       Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
     UcxVersion version = UcxLibrary.load().version();
+    EarlyLinking.start();
     NativeLog.redirect(options.get("LOG_LEVEL"));
     MemoryEvents.restoreIfNeeded(version);
     return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
