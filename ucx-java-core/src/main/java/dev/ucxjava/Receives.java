@@ -140,6 +140,9 @@ final class Receives {
     } finally {
       driver.unlock();
     }
+    if (over) {
+      driver.tookWaitingMessage();
+    }
     return deliverIf(over, future);
   }
 

@@ -24,6 +24,11 @@ public final class Driver {
   private static final int MOST_SPINNERS =
       Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
+  private static final int YIELDS_IN_A_CROWD = 16;
+
+  /** Twice what a step brings in from shared memory, so that a backlog shrinks. */
+  private static final int TAKEN_PER_STEP = 32;
+
   final Engine engine;
   final Threading threading;
   final WorkerLock lock = new WorkerLock();
@@ -44,6 +49,9 @@ public final class Driver {
   private final CompletableFuture<@Nullable Void> done = new DrivenFuture<>(this, null);
   private volatile boolean stopping;
   private boolean abandoned;
+
+  /** A hint, whose races do no harm. */
+  private int takenSinceStep;
 
   public Driver(Engine engine, Threading threading) {
     this.engine = engine;
@@ -83,6 +91,17 @@ public final class Driver {
       unlockAndRunLeftovers();
     } else {
       unlock(engine.awaitsProgress(), hasWork());
+    }
+  }
+
+  /**
+   * A receive has found its message waiting. Such a caller never waits, so it steps the engine now
+   * and then; the progress thread would otherwise pile up messages faster than it takes them.
+   */
+  public void tookWaitingMessage() {
+    if (++takenSinceStep >= TAKEN_PER_STEP) {
+      takenSinceStep = 0;
+      turn(null);
     }
   }
 
@@ -127,7 +146,9 @@ public final class Driver {
    */
   boolean drive(DrivenFuture<?> future, long timeoutNanos) {
     DrivenFuture<?> root = future.root();
-    for (int turn = 0; turn < TURNS_PER_LOOK; turn++) {
+    // In a crowd, the answer needs this core more than it needs further steps.
+    int turns = spinners.get() < MOST_SPINNERS ? TURNS_PER_LOOK : 1;
+    for (int turn = 0; turn < turns; turn++) {
       turn(root);
       if (future.isDone()) {
         return true;
@@ -135,7 +156,8 @@ public final class Driver {
     }
     progress.noteWaitIfCurrent();
     try {
-      if (spinners.incrementAndGet() <= MOST_SPINNERS && spin(future, timeoutNanos)) {
+      boolean crowded = spinners.incrementAndGet() > MOST_SPINNERS;
+      if (crowded ? giveWay(future, timeoutNanos) : spin(future, timeoutNanos)) {
         return true;
       }
     } finally {
@@ -249,6 +271,21 @@ public final class Driver {
       }
     }
     return false;
+  }
+
+  /** Lets other threads run a few times, one of which may answer. That is cheaper than parking. */
+  private boolean giveWay(DrivenFuture<?> future, long timeoutNanos) {
+    long start = System.nanoTime();
+    long limit = Math.min(timeoutNanos, threading.spinNanos());
+    for (int i = 0;
+        i < YIELDS_IN_A_CROWD && !future.isDone() && System.nanoTime() - start < limit;
+        i++) {
+      Thread.yield();
+      if (!future.isDone()) {
+        turn(future.root());
+      }
+    }
+    return future.isDone();
   }
 
   private void deliverSettled(@Nullable DrivenFuture<?> root) {
