@@ -4,6 +4,7 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.cuda.CudaException;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -79,10 +80,15 @@ public final class Failure extends RuntimeException {
 
   /** Tells the user, on standard error, and returns the exit status. */
   int print() {
-    System.err.println("ucx-java: " + getMessage());
+    return print(new PrintWriter(System.err, false, System.err.charset()));
+  }
+
+  int print(PrintWriter errors) {
+    errors.println("ucx-java: " + getMessage());
     if (getCause() != null) {
-      getCause().printStackTrace(System.err);
+      getCause().printStackTrace(errors);
     }
+    errors.flush();
     return status;
   }
 }

@@ -55,8 +55,8 @@ final class ListenCommand implements Callable<Integer> {
     options.prepareFor(address.getAddress());
     BlockingQueue<Endpoint> accepted = new LinkedBlockingQueue<>();
     try (Context context = options.newContext();
-        MessageMemory memory = options.newMemory(context);
         Worker worker = options.workerBuilder(context).build()) {
+      MessageMemory memory = options.newMemory(context);
       Inbox inbox = Inbox.of(worker, options);
       Listener listener = worker.listen(address, accepted::add);
       // Opened only now, so that a busy port does not cost the file its contents.

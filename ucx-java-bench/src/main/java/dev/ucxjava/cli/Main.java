@@ -54,7 +54,8 @@ public final class Main {
         .registerConverter(Duration.class, Durations::parse)
         .registerConverter(InetSocketAddress.class, Addresses::parse)
         .setParameterExceptionHandler((wrong, _) -> reportUsage(wrong))
-        .setExecutionExceptionHandler((thrown, _, _) -> Failure.of(thrown).print());
+        .setExecutionExceptionHandler(
+            (thrown, command, _) -> Failure.of(thrown).print(command.getErr()));
   }
 
   /** Only the one that is named, if one is: reading a command's options slows every start. */

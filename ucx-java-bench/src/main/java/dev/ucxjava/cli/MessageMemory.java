@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
  * #allocate} and {@link #copy} know what kind of memory that is; the rest works on pieces in host
  * memory. For any thread.
  */
-public final class MessageMemory implements AutoCloseable {
+public final class MessageMemory {
   private static final long PIECE = 256 << 10;
 
   /** The options that choose the memory. */
@@ -156,10 +156,6 @@ public final class MessageMemory implements AutoCloseable {
           }
         });
   }
-
-  /** Call it after the workers that used the memory are closed. */
-  @Override
-  public void close() {}
 
   private MemorySegment copy(MemorySegment from, MemorySegment to) {
     if (gpu == null) {

@@ -53,8 +53,8 @@ final class ReproSide {
   static void play(Role role, int iteration, ReproOptions options) {
     HangReporter reporter = HangReporter.start();
     try (Context context = options.common.newContext();
-        MessageMemory memory = options.common.newMemory(context);
         Worker worker = newWorker(context, iteration, options.common)) {
+      MessageMemory memory = options.common.newMemory(context);
       reporter.worker.complete(worker);
       ReproSide side = new ReproSide(iteration, options, memory, worker);
       if (role == Role.LISTENER) {

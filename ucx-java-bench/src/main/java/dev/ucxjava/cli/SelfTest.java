@@ -62,9 +62,9 @@ final class SelfTest {
   static Result run(Context context, ConnectionOptions options, Duration time) {
     List<String> arguments = new ArrayList<>(List.of("demo", "--serve"));
     arguments.addAll(options.arguments());
+    MessageMemory memory = options.newMemory(context);
     // The child is closed first: a worker would wait for a frozen one.
-    try (MessageMemory memory = options.newMemory(context);
-        Worker worker = options.workerBuilder(context).build();
+    try (Worker worker = options.workerBuilder(context).build();
         Child server = Child.start(Child.self(List.of(), arguments))) {
       var address = Addresses.parse(server.awaitLine(ListenCommand.READY, options.timeout()));
       Endpoint peer = worker.connect(address).join();

@@ -18,9 +18,13 @@ final class SelfTestServer {
   private SelfTestServer() {}
 
   static void serve(ConnectionOptions options) {
-    try (Context context = options.newContext();
-        MessageMemory memory = options.newMemory(context);
-        Buffer buffer = memory.allocate(STREAMED_SIZE);
+    try (Context context = options.newContext()) {
+      serve(options, context, options.newMemory(context));
+    }
+  }
+
+  private static void serve(ConnectionOptions options, Context context, MessageMemory memory) {
+    try (Buffer buffer = memory.allocate(STREAMED_SIZE);
         Worker worker = options.workerBuilder(context).build()) {
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
       worker.onMessage(ID, message -> echo(message, accepted.join(), memory));

@@ -58,9 +58,15 @@ final class SendCommand implements Callable<Integer> {
     }
     InetSocketAddress address = Objects.requireNonNull(target);
     options.prepareFor(address.getAddress());
-    try (Context context = options.newContext();
-        MessageMemory memory = options.newMemory(context);
-        Buffer message = file == null ? generate(memory) : load(file, memory);
+    try (Context context = options.newContext()) {
+      transfer(context, options.newMemory(context), address);
+    }
+    return 0;
+  }
+
+  private void transfer(Context context, MessageMemory memory, InetSocketAddress address)
+      throws IOException {
+    try (Buffer message = file == null ? generate(memory) : load(file, memory);
         Worker worker = options.workerBuilder(context).build()) {
       Inbox inbox = Inbox.of(worker, options);
       // The worker's own limit ends this wait, with a better message than ours.
@@ -75,7 +81,6 @@ final class SendCommand implements Callable<Integer> {
         endpoint.abort();
       }
     }
-    return 0;
   }
 
   private Buffer generate(MessageMemory memory) {

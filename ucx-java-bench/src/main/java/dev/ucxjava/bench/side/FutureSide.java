@@ -152,7 +152,6 @@ abstract class FutureSide implements Side {
     worker.close();
     buffers.close();
     context.close();
-    memory.close();
   }
 
   final Endpoint endpoint() {

@@ -155,7 +155,6 @@ final class PollerSide extends PolledSide implements PollHandler {
     poller.close();
     buffers.close();
     context.close();
-    memory.close();
   }
 
   private void poll() {
