@@ -17,17 +17,21 @@ final class JucxStreamEcho {
     Jucx jucx = new Jucx(new UcpParams().requestStreamFeature().requestTagFeature());
     UcpEndpoint peer = jucx.open(arguments[0]);
     ByteBuffer greeting = ByteBuffer.allocateDirect(5).put("hello".getBytes(US_ASCII)).flip();
-    jucx.await(peer.sendStreamNonBlocking(greeting, null));
+    jucx.await(peer.sendStreamNonBlocking(getAddress(greeting), greeting.limit(), null, Jucx.HOST));
 
-    long all = UcpConstants.UCP_STREAM_RECV_FLAG_WAITALL;
     ByteBuffer length = ByteBuffer.allocateDirect(Integer.BYTES);
-    jucx.await(peer.recvStreamNonBlocking(length, all, null));
+    fill(jucx, peer, length);
     while (length.getInt(0) > 0) {
       ByteBuffer bytes = ByteBuffer.allocateDirect(length.getInt(0));
-      jucx.await(peer.recvStreamNonBlocking(bytes, all, null));
-      jucx.await(peer.sendStreamNonBlocking(getAddress(bytes), bytes.capacity(), null));
-      jucx.await(peer.recvStreamNonBlocking(length, all, null));
+      fill(jucx, peer, bytes);
+      jucx.await(peer.sendStreamNonBlocking(getAddress(bytes), bytes.capacity(), null, Jucx.HOST));
+      fill(jucx, peer, length);
     }
     jucx.await(peer.closeNonBlockingForce());
+  }
+
+  private static void fill(Jucx jucx, UcpEndpoint peer, ByteBuffer into) {
+    long all = UcpConstants.UCP_STREAM_RECV_FLAG_WAITALL;
+    jucx.await(peer.recvStreamNonBlocking(getAddress(into), into.capacity(), all, null, Jucx.HOST));
   }
 }

@@ -16,6 +16,7 @@ import dev.ucxjava.WorkerAddress;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Route;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
@@ -83,12 +84,11 @@ class RemoteMemoryInteropTest {
       jucx.await(endpoint.flushNonBlocking(null));
       UcpRemoteKey key = endpoint.unpackRemoteKey(direct(HEX.parseHex(arguments[1])));
       long address = Long.parseLong(arguments[2]);
-      ByteBuffer buffer = ByteBuffer.allocateDirect(SIZE);
-      MemorySegment bytes = MemorySegment.ofBuffer(buffer);
-      jucx.await(endpoint.getNonBlocking(address, key, buffer, null));
+      MemorySegment bytes = Arena.global().allocate(SIZE);
+      jucx.await(endpoint.getNonBlocking(address, key, bytes.address(), SIZE, null, Jucx.HOST));
       Bytes.check(bytes, SIZE, 1);
       Bytes.fill(bytes, 2);
-      jucx.await(endpoint.putNonBlocking(buffer, address, key, null));
+      jucx.await(endpoint.putNonBlocking(bytes.address(), SIZE, address, key, null, Jucx.HOST));
       jucx.await(endpoint.flushNonBlocking(null));
 
       UcpMemory memory = jucx.context.memoryMap(new UcpMemMapParams().allocate().setLength(SIZE));
@@ -100,9 +100,10 @@ class RemoteMemoryInteropTest {
               + hex(memory.getRemoteKeyBuffer())
               + " "
               + own.address();
+      bytes.setString(0, offer);
       jucx.await(
-          endpoint.sendTaggedNonBlocking(direct(Bytes.of(offer).toArray(JAVA_BYTE)), 1, null));
-      jucx.await(jucx.worker.recvTaggedNonBlocking(buffer, 2, -1, null));
+          endpoint.sendTaggedNonBlocking(bytes.address(), offer.length(), 1, null, Jucx.HOST));
+      jucx.await(jucx.worker.recvTaggedNonBlocking(bytes.address(), SIZE, 2, -1, null, Jucx.HOST));
       Bytes.check(own, SIZE, 4);
       System.out.println("intact");
       jucx.progressUntil(() -> false);
