@@ -226,9 +226,9 @@ public final class Endpoint implements AutoCloseable {
 
   /**
    * Starts an orderly close, and returns {@link #closed()}. Pending sends may finish; on the
-   * managed wire, success means that the peer's worker holds every message whose send completed.
-   * After the close timeout the connection is cut. Messages from the peer that nobody has taken are
-   * dropped.
+   * managed wire, success means that the peer's worker holds every message whose send completed,
+   * unless the peer has closed too. After the close timeout the connection is cut. Messages from
+   * the peer that nobody has taken are dropped.
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
     core.runLocked(() -> core.engine.closer.close(connection));

@@ -137,13 +137,13 @@ public final class Link implements AutoCloseable {
     return connection.traffic();
   }
 
-  /** What was last {@linkplain #attach attached}. */
+  /** What was last {@linkplain #attachment(Object) attached}. */
   public @Nullable Object attachment() {
     return attachment;
   }
 
   /** Keeps an object of the caller's with the link, to find its state again in a handler. */
-  public void attach(@Nullable Object attachment) {
+  public void attachment(@Nullable Object attachment) {
     this.attachment = attachment;
   }
 

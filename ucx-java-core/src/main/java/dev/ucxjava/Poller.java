@@ -124,12 +124,6 @@ public final class Poller implements AutoCloseable {
     core.wakeUp();
   }
 
-  /** Makes another thread the owner. The present owner must not touch the poller afterwards. */
-  public void handOver(Thread owner) {
-    core.enter();
-    core.handOver(Objects.requireNonNull(owner, "owner"));
-  }
-
   /** The most bytes that an active message's header may have. */
   public int maxHeaderSize() {
     return core.engine.limits.maxHeaderSize();

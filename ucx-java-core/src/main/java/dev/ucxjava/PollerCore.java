@@ -65,10 +65,6 @@ final class PollerCore implements Host, Context.Member {
     }
   }
 
-  void handOver(Thread successor) {
-    owner.set(successor);
-  }
-
   /** Runs a close now if this is the owner, and otherwise in the owner's next call. */
   void runAsOwner(Runnable close) {
     if (isOwner()) {

@@ -13,7 +13,10 @@ public final class Region implements AutoCloseable {
   private final WorkerCore core;
   private final RegionMemory memory;
   private final Ending ending;
-  private volatile boolean keyTaken;
+
+  // Both are guarded by the worker's lock.
+  private boolean keyTaken;
+  private boolean closing;
 
   Region(WorkerCore core, RegionMemory memory) {
     this.core = core;
@@ -40,9 +43,19 @@ public final class Region implements AutoCloseable {
     return memory.segment();
   }
 
-  /** The key for peers. It is read-only if the memory is. */
+  /**
+   * The key for peers. It is read-only if the memory is.
+   *
+   * @throws IllegalStateException if the region is closed
+   */
   public RemoteKey key() {
-    keyTaken = true;
+    core.runLocked(
+        () -> {
+          if (closing) {
+            throw new IllegalStateException(this + " is closed");
+          }
+          keyTaken = true;
+        });
     return new RemoteKey(memory.key());
   }
 
@@ -56,10 +69,17 @@ public final class Region implements AutoCloseable {
    *
    * <p>On the plain wire nobody can be asked, so once the key was taken the memory stays mapped
    * until the worker closes; but see {@link #closeUnchecked()}.
+   *
+   * @return {@link #closed()}
+   * @throws IllegalStateException with nothing closed, if a channel or a native call is using the
+   *     segment, as for an arena
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
-    memory.endAccess();
-    core.runLocked(() -> core.engine.exports.close(memory, keyTaken));
+    return beginClose(true);
+  }
+
+  /** Ends when the region has been closed, by {@link #closeAsync()} or with its worker. */
+  public CompletableFuture<@Nullable Void> closed() {
     return ending.future();
   }
 
@@ -75,12 +95,22 @@ public final class Region implements AutoCloseable {
    * the managed wire it is the same as {@link #close()}.
    */
   public void closeUnchecked() {
-    keyTaken = false;
-    close();
+    Ending.awaitQuietly(beginClose(false));
   }
 
   @Override
   public String toString() {
     return "Region[" + memory.key() + "]";
+  }
+
+  private CompletableFuture<@Nullable Void> beginClose(boolean keyMayBeInUse) {
+    memory.endAccess();
+    core.runLocked(
+        () -> {
+          closing = true;
+          keyTaken &= keyMayBeInUse;
+          core.engine.exports.close(memory, keyTaken);
+        });
+    return closed();
   }
 }

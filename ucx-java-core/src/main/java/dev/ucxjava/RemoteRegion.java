@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * A peer's {@link Region}. All methods are for any thread, and follow the rules that {@link Worker}
  * gives for futures and {@link Endpoint} for segments.
  *
+ * <p>Segments must be host memory. That of a CUDA arena is refused, but a {@linkplain
+ * Context#borrow borrowed} one is taken on trust.
+ *
  * <p>Operations take effect in any order unless a {@link #fence()} parts them. A range outside the
  * region throws {@link IndexOutOfBoundsException}, and a write with a read-only key {@link
  * UnsupportedOperationException}. Once the owner closes the region, futures fail with a {@link
@@ -157,7 +160,10 @@ public final class RemoteRegion implements AutoCloseable {
     }
   }
 
-  /** Has later operations wait until the earlier ones have taken effect. It does not block. */
+  /**
+   * Has later operations wait until the earlier ones have taken effect. It does not block. If one
+   * of those has failed, so do the later ones, until a {@link #flush()} has reported it.
+   */
   public void fence() {
     requireOpen();
     core.runLocked(attachment::fence);
@@ -171,7 +177,10 @@ public final class RemoteRegion implements AutoCloseable {
     return ending.future();
   }
 
-  /** Lets what was started take effect, then lets go of the region; returns {@link #closed()}. */
+  /**
+   * Lets what was started take effect, then lets go of the region. Returns {@link #closed()}, which
+   * fails with a {@link CloseTimeoutException} if that takes longer than the close timeout.
+   */
   public CompletableFuture<@Nullable Void> closeAsync() {
     closed = true;
     core.runLocked(() -> attachment.release(closedHere()));

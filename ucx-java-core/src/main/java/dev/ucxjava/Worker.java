@@ -29,9 +29,10 @@ import org.jspecify.annotations.Nullable;
  * A set of connections, and the thread that keeps them moving. All methods are for any thread.
  *
  * <p>A bad argument or a closed worker throws at the call; whatever the network causes fails the
- * future with a {@link UcxException}. What is attached to a future runs on the progress thread, or
- * on a thread that is joining that future, and should not block. Cancelling a receive's future, or
- * its {@code orTimeout}, withdraws the receive unless a message has matched it.
+ * future with a {@link UcxException}. What is attached to a future should not block: it runs on the
+ * progress thread, a thread that is joining that future, or the attaching one if it has ended.
+ * Cancelling a receive's future, or its {@code orTimeout}, withdraws the receive unless a message
+ * has matched it.
  */
 public final class Worker implements AutoCloseable {
   final WorkerCore core;
@@ -77,7 +78,8 @@ public final class Worker implements AutoCloseable {
 
   /**
    * Passes the endpoint of each peer that connects to {@link #address()} to the callback, as a
-   * listener would. Set it before giving the address away; a later call replaces it.
+   * listener would, unless this worker's own {@code connect} to that peer gives the endpoint. Set
+   * it before giving the address away; a later call replaces it.
    *
    * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
    */

@@ -29,7 +29,13 @@ import org.jspecify.annotations.Nullable;
 /** A worker's engine and threads, and the engine's events turned into futures and callbacks. */
 final class WorkerCore implements Host, Context.Member {
   /** A connection's attachment until it opens; from then on it is the {@link Endpoint}. */
-  private record Dialled(EventPromise<Endpoint> promise) {}
+  private record Dialled(List<EventPromise<Endpoint>> promises) {
+    EventPromise<Endpoint> enrol(Driver driver) {
+      EventPromise<Endpoint> promise = new EventPromise<>(driver);
+      promises.add(promise);
+      return promise;
+    }
+  }
 
   private record Accepted(Consumer<Endpoint> onAccept) {}
 
@@ -180,8 +186,10 @@ final class WorkerCore implements Host, Context.Member {
               requireOpen();
               Connection known = engine.addresses.connectionTo(address);
               Object origin = known == null ? null : known.attachment();
-              if (origin instanceof Dialled dialled) {
-                return dialled.promise()::copy;
+              if (known != null && origin instanceof Dialled dialled) {
+                EventPromise<Endpoint> shared = dialled.enrol(driver);
+                abortWithLast(shared, dialled, known);
+                return () -> shared;
               }
               if (known != null && origin instanceof Endpoint endpoint) {
                 return known.takesSends()
@@ -209,14 +217,26 @@ final class WorkerCore implements Host, Context.Member {
 
   /** Called under the lock. */
   private EventPromise<Endpoint> dial(Function<Dialled, Connection> starter) {
-    EventPromise<Endpoint> promise = new EventPromise<>(driver);
+    Dialled dialled = new Dialled(new ArrayList<>());
+    // Enrolled first, as the connection may open within the call.
+    EventPromise<Endpoint> promise = dialled.enrol(driver);
     try {
-      Connection connection = starter.apply(new Dialled(promise));
-      promise.onWithdrawn(() -> engine.closer.abort(connection));
+      abortWithLast(promise, dialled, starter.apply(dialled));
     } catch (ConnectFailedException e) {
       promise.reject(e);
     }
     return promise;
+  }
+
+  /** Gives the attempt up once none of its callers waits for it. */
+  private void abortWithLast(EventPromise<Endpoint> promise, Dialled dialled, Connection attempt) {
+    promise.onWithdrawn(
+        () -> {
+          dialled.promises().remove(promise);
+          if (dialled.promises().isEmpty()) {
+            engine.closer.abort(attempt);
+          }
+        });
   }
 
   static Optional<Endpoint> endpointOf(@Nullable Connection connection) {
@@ -231,7 +251,7 @@ final class WorkerCore implements Host, Context.Member {
     Endpoint endpoint = new Endpoint(this, connection);
     connection.attach(endpoint);
     if (origin instanceof Dialled dialled) {
-      dialled.promise().resolve(endpoint);
+      dialled.promises().forEach(promise -> promise.resolve(endpoint));
     } else if (origin instanceof Accepted accepted) {
       driver.deferInOrder(() -> welcome(accepted.onAccept(), endpoint), false);
     }
@@ -243,7 +263,7 @@ final class WorkerCore implements Host, Context.Member {
     if (connection.attachment() instanceof Endpoint endpoint) {
       endpoint.ended();
     } else if (connection.attachment() instanceof Dialled dialled && failure != null) {
-      dialled.promise().reject(failure);
+      dialled.promises().forEach(promise -> promise.reject(failure));
     }
     if (failure instanceof CloseTimeoutException) {
       Log.warn("Cut a connection: " + failure.getMessage());

@@ -148,6 +148,22 @@ class RemoteMemoryProcessTest {
   }
 
   @Test
+  void closingAFrozenOwnersRegionKeepsItsDeadline() {
+    Context context = Route.TCP.builder().remoteMemory(true).build();
+    try (Pair pair =
+            new Pair(
+                context, builder -> builder.wire(Wire.PLAIN).closeTimeout(Duration.ofMillis(200)));
+        ChildProcess owner = peer("own", Route.TCP, Wire.PLAIN, pair, null)) {
+      RemoteRegion remote = attachNext(pair.nextAccepted());
+      owner.signal(Signal.STOP);
+      Waits.until("the owner has stopped", () -> isStopped(owner));
+      remote.put(0, Bytes.pattern(SIZE, 1));
+
+      assertThat(failureOf(remote.closeAsync())).isInstanceOf(CloseTimeoutException.class);
+    }
+  }
+
+  @Test
   void memoryStaysMappedForAPeerOnThisHostThatWasCutOff() {
     AtomicBoolean released = new AtomicBoolean();
     try (Pair pair = RemoteMemoryTest.pair(Route.SHARED_MEMORY, Wire.MANAGED)) {

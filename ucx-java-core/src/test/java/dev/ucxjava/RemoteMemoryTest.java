@@ -304,6 +304,40 @@ class RemoteMemoryTest {
   }
 
   @Test
+  void aFlagBehindAFenceIsNotSetIfItsDataWasRefused() {
+    Context context = Route.TCP.builder().remoteMemory(true).build();
+    try (Pair pair = new Pair(context, builder -> builder.sendQueueLimit(1))) {
+      Region region = pair.serverWorker.allocateRegion(SIZE);
+      RemoteRegion remote = attach(pair, region);
+      Waits.until(
+          "a put is refused",
+          () -> remote.put(8, Bytes.pattern(SIZE - 8, 0)).isCompletedExceptionally());
+      remote.fence();
+      Waits.until("all has ended", () -> pair.clientWorker.stats().pendingOperations() == 0);
+
+      MemorySegment flag = MemorySegment.ofArray(new long[] {1});
+      assertThat(failureOf(remote.put(0, flag))).isInstanceOf(BackPressureException.class);
+      assertThat(failureOf(remote.flush())).isInstanceOf(BackPressureException.class);
+      assertThat(region.segment().get(JAVA_LONG, 0)).isZero();
+
+      await(remote.put(0, flag));
+      await(remote.flush());
+      assertThat(region.segment().get(JAVA_LONG, 0)).isOne();
+    }
+  }
+
+  @Test
+  void aClosedRegionGivesNoKey() {
+    try (Pair pair = pair(Route.TCP, Wire.PLAIN)) {
+      Region region = pair.serverWorker.allocateRegion(SIZE);
+      CompletableFuture<Void> closed = region.closed();
+      region.close();
+      await(closed);
+      assertThatIllegalStateException().isThrownBy(region::key).withMessageContaining("closed");
+    }
+  }
+
+  @Test
   void refusesBadArgumentsAtTheCall() {
     try (Pair pair = pair(Route.TCP, Wire.MANAGED);
         Arena confined = Arena.ofConfined()) {

@@ -114,6 +114,23 @@ class WorkerAddressTest {
     }
   }
 
+  @Test
+  void oneCallersCancelLeavesAnothersConnect() {
+    try (Context context = Context.create()) {
+      Worker server = context.newWorker();
+      Worker client = context.newWorker();
+      CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
+      server.onConnect(accepted::complete);
+      WorkerAddress address = server.address();
+
+      CompletableFuture<Endpoint> first = client.connect(address);
+      CompletableFuture<Endpoint> second = client.connect(address);
+      first.cancel(false);
+
+      exchange(await(second), await(accepted));
+    }
+  }
+
   @OnEveryPath
   void reachesAnotherProcessAndNoticesItsDeath(Route route, Wire wire) {
     try (Context context = Echo.context(route)) {

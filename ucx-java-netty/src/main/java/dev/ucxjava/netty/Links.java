@@ -165,7 +165,7 @@ final class Links implements PollHandler {
 
   private Conduit adopt(EventLoop loop, Link link) {
     Conduit conduit = new Conduit(this, loop, link);
-    link.attach(conduit);
+    link.attachment(conduit);
     conduits.add(conduit);
     return conduit;
   }

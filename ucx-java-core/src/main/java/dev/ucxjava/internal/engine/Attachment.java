@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.BackPressureException;
+import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.engine.Access.Form;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
@@ -21,7 +22,9 @@ public final class Attachment {
   public interface Events {
     void opened(Attachment attachment);
 
-    /** It is over, whether it opened or not. The failure is null if all its writes took effect. */
+    /**
+     * It is over, whether it opened or not; in order if the failure is null. The first call counts.
+     */
     void ended(@Nullable UcxException failure);
   }
 
@@ -62,8 +65,8 @@ public final class Attachment {
   private int keyUsers;
 
   private long started;
-  private @Nullable UcxException unreported;
-  private long lastFailed;
+  private long releaseBy = Engine.NEVER;
+  private final UnreportedFailures failures = new UnreportedFailures();
 
   Attachment(Engine engine, Connection connection, long number, Key key, Events events) {
     this.engine = engine;
@@ -131,6 +134,7 @@ public final class Attachment {
       Access last = start(prepare(Form.FENCE, 0, 0, null));
       state = State.RELEASING;
       refusal = reason;
+      releaseBy = engine.after(engine.settings.closeTimeout());
       last.attach(ended -> drained(ended.failure()), 0);
     }
   }
@@ -178,6 +182,20 @@ public final class Attachment {
     }
   }
 
+  /** Reports a release that is overdue. It goes on, as UCX cannot take operations back. */
+  void tick() {
+    if (state == State.RELEASING && engine.now >= releaseBy) {
+      releaseBy = Engine.NEVER;
+      events.ended(
+          new CloseTimeoutException(
+              "the operations on "
+                  + this
+                  + " did not finish within "
+                  + Failures.format(engine.settings.closeTimeout())
+                  + " (closeTimeout)"));
+    }
+  }
+
   /** Admits what a fence no longer holds, and starts a flush or fence whose turn has come. */
   void advance() {
     while (isConnected()) {
@@ -215,8 +233,7 @@ public final class Attachment {
   void left(Access access) {
     access.orderNode.unlink();
     if (access.failure() != null && access.form != Form.FLUSH) {
-      unreported = unreported == null ? access.failure() : unreported;
-      lastFailed = Math.max(lastFailed, access.number);
+      failures.add(access.number, access.failure());
     }
     if (access.number > 0 && access.isBarrier()) {
       barriers--;
@@ -284,6 +301,8 @@ public final class Attachment {
     if (access.isBarrier()) {
       fence = access.form == Form.FENCE ? access : null;
       access.enlist();
+    } else if (failures.fencedOff() != null) {
+      access.finish(failures.fencedOff());
     } else if (remoteKey != null) {
       unflushed |= access.form == Form.PUT;
       access.post(remoteKey);
@@ -292,13 +311,15 @@ public final class Attachment {
 
   /** Everything before it has ended, but only a flush shows that a put has arrived. */
   private void pass(Access barrier) {
-    UcxException failure = unreported;
-    if (failure != null && barrier.form == Form.FLUSH) {
-      unreported = lastFailed > barrier.number ? failure : null;
+    if (barrier.form == Form.FENCE) {
+      failures.fence(barrier.number);
+    }
+    UcxException failure = barrier.form == Form.FLUSH ? failures.report(barrier.number) : null;
+    if (failure != null) {
       barrier.finish(failure);
     } else if (unflushed) {
       unflushed = admitted.size() > 1;
-      barrier.posted(connection.endpoint.flush(engine.requests.nextSlot()));
+      barrier.posted(connection.flush(engine.requests.nextSlot()));
     } else {
       barrier.finish(null);
     }

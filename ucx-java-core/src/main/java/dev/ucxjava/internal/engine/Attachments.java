@@ -42,7 +42,7 @@ public final class Attachments {
           owner, Kind.ATTACH, lastNumber, MemorySegment.ofArray(new long[] {key.region()}));
     } else {
       // UCX ties a key to the endpoint's transports, which are settled once a flush has ended.
-      NativeCall.start(engine, "attach", owner, null, owner.endpoint::flush)
+      NativeCall.start(engine, "attach", owner, null, owner::flush)
           .attach(flush -> attachment.open(flush.failure()), 0);
     }
     return attachment;
@@ -94,6 +94,10 @@ public final class Attachments {
       due.add(attachment);
     }
     engine.requestStep();
+  }
+
+  void tick() {
+    keyed.forEach(Attachment::tick);
   }
 
   void advance() {

@@ -54,6 +54,9 @@ public final class Connection {
   /** Whether the flush that waits for UCX's wire-up is under way. */
   boolean flushing;
 
+  /** Whether {@link #flush} was ever called. */
+  boolean wasFlushed;
+
   boolean saidHello;
 
   /** Whether the peer has confirmed that it holds all we sent. */
@@ -167,6 +170,12 @@ public final class Connection {
 
   public Traffic traffic() {
     return new Traffic(messagesSent, bytesSent, messagesArrived, bytesArrived);
+  }
+
+  /** Starts a flush of an open connection, and returns a status or a request. */
+  long flush(int slot) {
+    wasFlushed = true;
+    return endpoint.flush(slot);
   }
 
   /** Counts a message that goes to UCX, and spends its credit. */

@@ -36,8 +36,8 @@ public final class Connections {
   private final List<Connection> lost = new ArrayList<>();
 
   /**
-   * Ended connections whose endpoints are closed once UCX has run dry. It sets the wire-up's flush
-   * aside for its next step, and crashes there if a close has freed the endpoint.
+   * Ended connections whose endpoints are closed once UCX has run dry. It may set a flush aside for
+   * its next step, and crashes there if a close has freed the endpoint.
    */
   private final List<Connection> unclosed = new ArrayList<>();
 
@@ -246,7 +246,7 @@ public final class Connections {
     if (failure != null || connection.lostWith != 0) {
       engine.queueRepair.suspect();
     }
-    if (!handleClosed && connection.flushing) {
+    if (!handleClosed && (connection.flushing || connection.wasFlushed)) {
       unclosed.add(connection);
     } else if (!handleClosed) {
       closeEndpoint(connection);

@@ -303,6 +303,7 @@ public final class Engine {
     connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
     partialSteps = 0;
     exports.tick();
+    attachments.tick();
     // A close may have waited for an operation that has since been withdrawn or abandoned.
     stepRequested |= closer.anyClosing();
     queueRepair.tick();

@@ -16,7 +16,7 @@ public final class NativeCall extends Operation {
   /** Has UCX get the sends that it has completed out of this process. */
   public static Operation flush(Engine engine, Connection connection) {
     if (connection.takesSends()) {
-      return start(engine, "flush", connection, null, connection.endpoint::flush);
+      return start(engine, "flush", connection, null, connection::flush);
     }
     NativeCall refused = new NativeCall(engine, "flush");
     refused.begin(connection, null);
