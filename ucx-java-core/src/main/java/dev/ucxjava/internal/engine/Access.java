@@ -185,7 +185,9 @@ public final class Access extends Operation {
    * them wherever the region is mapped: here if possible, or else at its owner.
    */
   private void postAtomic(UcpRemoteKey key, AtomicRequest atomic, long remote) {
-    if (engine.attachments.usesUcxAtomics()) {
+    // Debian 12's UCX 1.13 is miscompiled: on mapped memory its and, or and xor lose their operand.
+    boolean distrusted = engine.hasOldProtocols && attachment().mappedAt != 0;
+    if (engine.attachments.usesUcxAtomics() && !distrusted) {
       // Every platform that the library runs on is little-endian, so a long serves both widths.
       NativeMemory.putLong(scratch, atomic.operand());
       NativeMemory.putLong(scratch + REPLY, atomic.replacement());
