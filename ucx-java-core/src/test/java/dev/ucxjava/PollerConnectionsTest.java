@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.OnEveryPath;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Prerequisites;
 import dev.ucxjava.testing.Route;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -136,12 +137,12 @@ class PollerConnectionsTest implements PollHandler {
   /** UCX frees an endpoint under a flush that it has set aside for its next step, and crashes. */
   @Test
   void aConnectIsAbortedAfterEachStepOfItsWireUp() {
+    Prerequisites.ucxThatSurvivesChurn();
     start(Route.SHARED_MEMORY, Wire.MANAGED);
     InetSocketAddress address = listening.listen(Pair.ANY_PORT).localAddress();
-    for (int round = 0; round < 32; round++) {
+    for (int round = 0; round < 40; round++) {
       Link link = other.connect(address);
-      // Not sooner: UCX 1.13 would pass the closed socket's event to the one accepted in its place.
-      for (int step = 0; step < 2 + round % 8 && !link.isOpen(); step++) {
+      for (int step = 0; step < round % 10 && !link.isOpen(); step++) {
         until(
             "UCX has work",
             () -> {

@@ -9,6 +9,7 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Prerequisites;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.lang.management.ManagementFactory;
@@ -27,6 +28,7 @@ class ResourceTest {
   @EnumSource
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void connectionsAndRoundTripsLeaveNothingBehind(Route route) {
+    Prerequisites.ucxThatSurvivesChurn();
     try (var pair = new Pair(route, Wire.MANAGED)) {
       Peer.serveEchoes(pair.serverWorker);
       cycle(pair, 10);

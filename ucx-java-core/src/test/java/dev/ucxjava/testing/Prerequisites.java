@@ -2,12 +2,14 @@ package dev.ucxjava.testing;
 
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import dev.ucxjava.UcxInstallation;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
 
 /**
  * What some tests need from the machine. A missing prerequisite skips the test with a message,
@@ -30,6 +32,16 @@ public final class Prerequisites {
             .findFirst();
     require(found.isPresent(), name + " on the PATH");
     return found.orElseThrow().toString();
+  }
+
+  /**
+   * Skips a test that opens sockets just as others close, even in CI. An older UCX passes a closed
+   * socket's late event to its successor and aborts; see docs/failure.md.
+   */
+  public static void ucxThatSurvivesChurn() {
+    Assumptions.assumeTrue(
+        UcxInstallation.load().version().atLeast(1, 22),
+        "UCX before 1.22 may abort when a socket's number is reused at once");
   }
 
   /** Requires that the tests run as root. */
