@@ -77,6 +77,8 @@ class PollerConnectionsTest implements PollHandler {
     CompletableFuture<Endpoint> first = knock();
     await(CompletableFuture.runAsync(requests.removeFirst()::reject));
     assertThat(failureOf(first)).isInstanceOf(ConnectFailedException.class);
+    // As its event loop would. Before 1.22, UCX holds the closed socket's late events until then.
+    listening.progress();
 
     CompletableFuture<Endpoint> second = knock();
     listener.close();
@@ -137,8 +139,8 @@ class PollerConnectionsTest implements PollHandler {
   /** UCX frees an endpoint under a flush that it has set aside for its next step, and crashes. */
   @Test
   void aConnectIsAbortedAfterEachStepOfItsWireUp() {
-    Prerequisites.ucxThatSurvivesChurn();
     start(Route.SHARED_MEMORY, Wire.MANAGED);
+    Prerequisites.ucxThatSurvivesChurn();
     InetSocketAddress address = listening.listen(Pair.ANY_PORT).localAddress();
     for (int round = 0; round < 40; round++) {
       Link link = other.connect(address);

@@ -63,6 +63,7 @@ public final class Acceptor {
         || client == null
         || (request.clientId() == WireFormat.CLIENT_ID) != engine.managed) {
       listener.reject(request);
+      engine.dropLateEvents();
     } else {
       taker.accept(door.add(request, client));
     }
@@ -96,6 +97,7 @@ public final class Acceptor {
     door.rejectAll();
     listener.destroy();
     engine.acceptors.remove(number);
+    engine.dropLateEvents();
   }
 
   /** Records a client. Called from inside UCX. */

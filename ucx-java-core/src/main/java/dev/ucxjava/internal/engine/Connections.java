@@ -308,6 +308,7 @@ public final class Connections {
     boolean force = engine.settings.peerFailureDetection();
     NativeCall.start(engine, "close", null, null, slot -> connection.endpoint.close(force, slot))
         .attach(Outcome.IGNORED, 0);
+    engine.dropLateEvents();
   }
 
   private void introduce(Connection connection) {

@@ -241,6 +241,17 @@ public final class Engine {
     stepRequested = true;
   }
 
+  /**
+   * Called after closing a socket. Before 1.22, UCX keeps its late events until the next progress
+   * call, and aborts if another socket has its number by then.
+   */
+  void dropLateEvents() {
+    if (!version.atLeast(1, 22) && !closed) {
+      worker.progress();
+      requestStep();
+    }
+  }
+
   /** The value that {@link #now} will have after that long. */
   long after(Duration duration) {
     return elapsed() + duration.toNanos();
