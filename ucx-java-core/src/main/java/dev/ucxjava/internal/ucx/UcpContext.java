@@ -66,6 +66,9 @@ public final class UcpContext {
                   ? Ucp.UCP_FEATURE_RMA() | Ucp.UCP_FEATURE_AMO32() | Ucp.UCP_FEATURE_AMO64()
                   : 0));
       ucp_params.mt_workers_shared(parameters, 1);
+      if (remoteMemory) {
+        FreshRequests.askFor(parameters);
+      }
       MemorySegment out = arena.allocate(ADDRESS);
       int status = Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out);
       if (UcxStatus.of(status) == UcxStatus.NO_DEVICE) {
@@ -77,8 +80,12 @@ public final class UcpContext {
       Status.check("creating a UCX context", status);
       MemorySegment handle = out.get(ADDRESS, 0);
       MemorySegment attributes = ucp_context_attr.allocate(arena);
-      ucp_context_attr.field_mask(attributes, Ucp.UCP_ATTR_FIELD_MEMORY_TYPES());
+      ucp_context_attr.field_mask(
+          attributes, Ucp.UCP_ATTR_FIELD_MEMORY_TYPES() | Ucp.UCP_ATTR_FIELD_REQUEST_SIZE());
       Status.check("querying the UCX context", Ucp.ucp_context_query(handle, attributes));
+      if (remoteMemory) {
+        FreshRequests.haveSize(ucp_context_attr.request_size(attributes));
+      }
       return new UcpContext(
           handle, version, config.inForce(), ucp_context_attr.memory_types(attributes));
     }

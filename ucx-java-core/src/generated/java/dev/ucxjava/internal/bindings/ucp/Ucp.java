@@ -385,6 +385,15 @@ public class Ucp extends Ucp$shared {
     public static int UCP_PARAM_FIELD_FEATURES() {
         return UCP_PARAM_FIELD_FEATURES;
     }
+    private static final int UCP_PARAM_FIELD_REQUEST_INIT = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ucp_params_field.UCP_PARAM_FIELD_REQUEST_INIT = 4
+     * }
+     */
+    public static int UCP_PARAM_FIELD_REQUEST_INIT() {
+        return UCP_PARAM_FIELD_REQUEST_INIT;
+    }
     private static final int UCP_PARAM_FIELD_MT_WORKERS_SHARED = (int)32L;
     /**
      * {@snippet lang=c :
@@ -636,6 +645,15 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_MEM_MAP_PARAM_FIELD_PROT() {
         return UCP_MEM_MAP_PARAM_FIELD_PROT;
+    }
+    private static final int UCP_ATTR_FIELD_REQUEST_SIZE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ucp_context_attr_field.UCP_ATTR_FIELD_REQUEST_SIZE = 1
+     * }
+     */
+    public static int UCP_ATTR_FIELD_REQUEST_SIZE() {
+        return UCP_ATTR_FIELD_REQUEST_SIZE;
     }
     private static final int UCP_ATTR_FIELD_MEMORY_TYPES = (int)4L;
     /**

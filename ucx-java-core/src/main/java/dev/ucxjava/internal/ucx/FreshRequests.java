@@ -1,0 +1,41 @@
+package dev.ucxjava.internal.ucx;
+
+import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.bindings.ucp.ucp_params;
+import dev.ucxjava.internal.bindings.ucp.ucp_request_init_callback_t;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+
+/**
+ * Zeroes each request as UCX adds it to its pool. UCX leaves the datatype of an emulated put's
+ * acknowledgement unset, and if the peer dies while that waits, follows whatever the heap held.
+ */
+final class FreshRequests {
+  private static final MemorySegment CLEAR =
+      Linkage.upcall(MethodHandles.lookup(), "clear", ucp_request_init_callback_t.descriptor());
+
+  /** The same for all contexts, and known before the first has a worker. */
+  private static volatile long size;
+
+  private FreshRequests() {}
+
+  static void askFor(MemorySegment parameters) {
+    long fields = ucp_params.field_mask(parameters);
+    ucp_params.field_mask(parameters, fields | Ucp.UCP_PARAM_FIELD_REQUEST_INIT());
+    ucp_params.request_init(parameters, CLEAR);
+  }
+
+  static void haveSize(long bytes) {
+    size = bytes;
+  }
+
+  /** UCX's part of a request lies below the address that it passes. */
+  @SuppressWarnings("UnusedMethod") // called through the stub
+  private static void clear(long request) {
+    try {
+      NativeMemory.ALL.asSlice(request - size, size).fill((byte) 0);
+    } catch (Throwable expected) {
+      // The request is then as UCX would have left it, and throwing would end the JVM.
+    }
+  }
+}
