@@ -1,5 +1,6 @@
 /* What the ucp bindings are generated from; ucp.symbols picks the declarations. */
 #include <ucp/api/ucp.h>
+#include <ucs/async/async_fwd.h>
 #include <ucs/debug/log_def.h>
 #include <ucs/vfs/base/vfs_obj.h>
 #include <ucs/config/parser.h>

@@ -210,18 +210,36 @@ class ConnectTest {
   /** UCX aborts when it reads such a request, so the filter must come first. */
   @Test
   void aMalformedRequestThatTheFilterRefusesIsNeverRead() throws IOException {
-    byte[] garbage = new byte[100];
-    Rounds.random().nextBytes(garbage);
-    var request = ByteBuffer.allocate(16 + garbage.length).order(ByteOrder.nativeOrder());
-    request.putLong(garbage.length).putLong(0).put(garbage);
     try (var peer = new Peer(Route.SHARED_MEMORY);
         var stray = new Socket("127.0.0.1", parseInt(peer.ask("listen-and-refuse 127.0.0.1")))) {
       stray.setSoTimeout(30_000);
-      stray.getOutputStream().write(request.array());
+      stray.getOutputStream().write(framedGarbage());
       peer.process.awaitLine("refused");
       assertThat(stray.getInputStream().read()).as("the first byte of the refusal").isNotNegative();
       assertThat(peer.ask("endpoints")).isEqualTo("0");
     }
+  }
+
+  @Test
+  void aRequestThatComesInAfterItsListenerHasClosedIsRefused() throws IOException {
+    try (var pair = new Pair();
+        var late = new Socket("127.0.0.1", pair.listener.localAddress().getPort())) {
+      // Sockets are accepted in order, so after this one the late client's has been.
+      await(pair.clientWorker.connect(pair.listener.localAddress()));
+      pair.listener.close();
+
+      late.setSoTimeout(30_000);
+      late.getOutputStream().write(framedGarbage());
+      assertThat(late.getInputStream().read()).as("the first byte of the refusal").isNotNegative();
+      assertThat(pair.serverWorker.stats().endpoints()).isEqualTo(2);
+    }
+  }
+
+  private static byte[] framedGarbage() {
+    byte[] garbage = new byte[100];
+    Rounds.random().nextBytes(garbage);
+    var request = ByteBuffer.allocate(16 + garbage.length).order(ByteOrder.nativeOrder());
+    return request.putLong(garbage.length).putLong(0).put(garbage).array();
   }
 
   @Test

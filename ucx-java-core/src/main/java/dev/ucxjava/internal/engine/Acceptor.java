@@ -95,8 +95,9 @@ public final class Acceptor {
     unseen.clear();
     unanswered.clear();
     door.rejectAll();
-    listener.destroy();
-    engine.acceptors.remove(number);
+    if (!listener.close()) {
+      engine.acceptors.remove(number);
+    }
     engine.dropLateEvents();
   }
 
@@ -110,7 +111,7 @@ public final class Acceptor {
       UcpConnectionRequest request = unseen.removeFirst();
       unanswered.add(request);
       InetSocketAddress client = request.clientAddress();
-      if (client == null || !engine.limits.speaks(client)) {
+      if (closed || client == null || !engine.limits.speaks(client)) {
         answer(request, false);
       } else if (gate == null) {
         answer(request, true);

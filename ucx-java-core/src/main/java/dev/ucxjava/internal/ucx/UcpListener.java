@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import dev.ucxjava.AddressInUseException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_listener_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_listener_conn_handler;
@@ -12,9 +13,14 @@ import dev.ucxjava.internal.bindings.ucp.ucp_listener_params;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.OptionalInt;
 
 /** A {@code ucp_listener_h}, for the thread that holds its worker. */
 public final class UcpListener {
+  private static final Path RDMA_MANAGER = Path.of("/dev/infiniband/rdma_cm");
+
   private final MemorySegment handle;
 
   private UcpListener(MemorySegment handle) {
@@ -65,8 +71,23 @@ public final class UcpListener {
     Ucp.ucp_listener_reject(handle, request.handle());
   }
 
-  /** Destroys the listener. Each request it reported must have been accepted or rejected. */
-  public void destroy() {
+  /**
+   * Stops listening. Each request that it reported must have been accepted or rejected.
+   *
+   * <p>A socket that was accepted outlives a destroyed listener, and UCX follows the freed pointer
+   * when its request comes in. So only the listening socket is closed, and UCX's few hundred bytes
+   * are never freed. That cannot be done where the RDMA connection manager listens too.
+   *
+   * @return whether it may still report requests, which must be rejected
+   */
+  public boolean close() {
+    OptionalInt socket =
+        Files.exists(RDMA_MANAGER) ? OptionalInt.empty() : ListeningSockets.boundTo(localAddress());
+    if (socket.isPresent() && Ucp.ucs_async_remove_handler(socket.getAsInt(), 1) == Status.OK) {
+      Libc.close(socket.getAsInt());
+      return true;
+    }
     Ucp.ucp_listener_destroy(handle);
+    return false;
   }
 }

@@ -250,7 +250,7 @@ public final class UcpWorker {
     }
   }
 
-  /** Destroys the worker. Its listeners must be gone, and its requests freed. */
+  /** Destroys the worker. Its listeners must be closed, and its requests freed. */
   public void destroy() {
     events.close();
     Ucp.ucp_worker_destroy(handle);

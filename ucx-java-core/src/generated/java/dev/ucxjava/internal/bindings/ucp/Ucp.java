@@ -4149,6 +4149,67 @@ public class Ucp extends Ucp$shared {
         }
     }
 
+    private static class ucs_async_remove_handler {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_INT,
+            Ucp.C_INT
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_async_remove_handler");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_async_remove_handler(int id, int sync)
+     * }
+     */
+    public static FunctionDescriptor ucs_async_remove_handler$descriptor() {
+        return ucs_async_remove_handler.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_async_remove_handler(int id, int sync)
+     * }
+     */
+    public static MethodHandle ucs_async_remove_handler$handle() {
+        return ucs_async_remove_handler.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucs_async_remove_handler(int id, int sync)
+     * }
+     */
+    public static MemorySegment ucs_async_remove_handler$address() {
+        return ucs_async_remove_handler.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucs_async_remove_handler(int id, int sync)
+     * }
+     */
+    public static byte ucs_async_remove_handler(int id, int sync) {
+        var mh$ = ucs_async_remove_handler.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucs_async_remove_handler", id, sync);
+            }
+            return (byte)mh$.invokeExact(id, sync);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class ucs_empty_function_return_zero {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Ucp.C_INT    );
