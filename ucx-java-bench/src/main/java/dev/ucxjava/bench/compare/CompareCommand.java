@@ -136,20 +136,16 @@ public final class CompareCommand implements Callable<Integer> {
                   + ucx.libraries()
                   + " has no ucx_perftest; see --ucx");
     }
-    Comparison comparison = compare(rows, ucx);
-    if (output != null) {
-      write(comparison, output);
-    }
     List<String> failures =
-        comparison.rows().stream().flatMap(row -> row.failures().stream()).toList();
+        compare(rows, ucx).rows().stream().flatMap(row -> row.failures().stream()).toList();
     if (!failures.isEmpty()) {
       throw Failure.failed(String.join("; ", failures));
     }
     return 0;
   }
 
-  /** Prints a table's rows as they end, and the other formats at the end. */
-  private Comparison compare(List<Row> rows, Installation ucx) {
+  /** Prints and writes each row as it ends, so that a run that is cut short leaves what it has. */
+  private Comparison compare(List<Row> rows, Installation ucx) throws IOException {
     PrintWriter out = spec.commandLine().getOut();
     PrintWriter asTheyEnd = format == Format.TABLE ? out : new PrintWriter(Writer.nullWriter());
     var comparison =
@@ -166,6 +162,9 @@ public final class CompareCommand implements Callable<Integer> {
         comparison.rows().add(contest.run(stage(ucx, row.settings())));
       }
       asTheyEnd.append("\n").append(comparison.rows().getLast().text()).flush();
+      if (output != null) {
+        write(comparison, output);
+      }
     }
     out.append(format == Format.TABLE ? comparison.targets() : format.render(comparison)).flush();
     return comparison;

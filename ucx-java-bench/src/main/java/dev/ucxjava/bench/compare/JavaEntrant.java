@@ -19,6 +19,9 @@ final class JavaEntrant implements Entrant {
 
   private static final long FEWEST_PAUSES = 3;
 
+  /** With fewer messages each, a turn would time the waking of its threads. */
+  private static final long FEWEST_PER_THREAD = 200;
+
   private final Workload workload;
   private final Pattern pattern;
   private final Stage stage;
@@ -80,7 +83,7 @@ final class JavaEntrant implements Entrant {
   }
 
   private long countFor(double nanosEach) {
-    return Math.max(pattern.threads(), stage.countFor(nanosEach));
+    return Math.max(FEWEST_PER_THREAD * pattern.threads(), stage.countFor(nanosEach));
   }
 
   private RemotePlayer start(String role) {

@@ -24,8 +24,8 @@ public final class CudaAccelerator implements Accelerator {
 
   @Override
   public Map<String, String> prepare(Path ucxFolder, UnaryOperator<String> setting) {
-    // This also loads the CUDA runtime, in time for UCX's hooks, which are linked with it.
-    if (!Cuda.isAvailable() || !hasCudaTransports(ucxFolder)) {
+    // The second test starts the CUDA runtime, in time for UCX's hooks, which are linked with it.
+    if (!hasCudaTransports(ucxFolder) || !Cuda.isAvailable()) {
       return Map.of();
     }
     boolean hooked = CudaLibraries.tryLoad(ucxFolder.resolve("ucx/libucm_cuda.so.0").toString());
