@@ -32,7 +32,7 @@ public final class PolledMessage {
   }
 
   /** Who sent it. Null only on the plain wire, if the sender left out UCX's reply flag. */
-  public @Nullable Link link() {
+  public @Nullable Link sender() {
     return PollerCore.linkOf(sender);
   }
 

@@ -87,11 +87,16 @@ public final class Poller implements AutoCloseable {
     return core.engine.receiver.cancel(null, token);
   }
 
-  /** Has the active messages with that id reported by {@link PollHandler#onMessage}. */
-  public void acceptMessages(int id) {
+  /**
+   * Has the active messages with that id reported by {@link PollHandler#onMessage}. Those that have
+   * arrived by the time the registration is closed are still reported.
+   *
+   * @throws IllegalStateException if the id is registered
+   */
+  public Registration acceptMessages(int id) {
     core.enter();
     Limits.checkId(id);
-    core.engine.mailbox.subscribe(id);
+    return core.acceptMessages(id);
   }
 
   /** Does what can be done without waiting, and returns how many events it reported. */

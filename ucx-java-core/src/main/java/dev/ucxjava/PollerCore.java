@@ -109,6 +109,20 @@ final class PollerCore implements Host, Context.Member {
     return newLink(engine.connections.connect(address, from, timeout, new Origin()), null);
   }
 
+  Registration acceptMessages(int id) {
+    if (engine.mailbox.isSubscribed(id)) {
+      throw new IllegalStateException(
+          "active message id " + id + " is accepted already; close its registration first");
+    }
+    engine.mailbox.subscribe(id);
+    AtomicBoolean closed = new AtomicBoolean();
+    return () -> {
+      if (!closed.getAndSet(true)) {
+        runAsOwner(() -> engine.mailbox.unsubscribe(id));
+      }
+    };
+  }
+
   void receive(
       @Nullable Connection source,
       long tag,

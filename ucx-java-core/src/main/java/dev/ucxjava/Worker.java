@@ -83,8 +83,8 @@ public final class Worker implements AutoCloseable {
    *
    * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
    */
-  public void onConnect(Consumer<Endpoint> onAccept) {
-    core.limits.requireManaged("onConnect");
+  public void onAccept(Consumer<Endpoint> onAccept) {
+    core.limits.requireManaged("onAccept");
     core.onDialled = Objects.requireNonNull(onAccept, "onAccept");
   }
 

@@ -124,6 +124,27 @@ class PollerTest implements PollHandler {
   }
 
   @Test
+  void messagesWaitWhileTheirIdIsNotAccepted() {
+    connect(Route.SHARED_MEMORY, Wire.MANAGED);
+    Registration first = poller.acceptMessages(4);
+    assertThatThrownBy(() -> poller.acceptMessages(4)).hasMessageContaining("accepted already");
+    first.close();
+    Link[] sender = new Link[1];
+    onMessage = message -> sender[0] = message.sender();
+    peer.sendMessage(4, NULL, NULL);
+    pollUntil(() -> poller.stats().heldMessages() == 1);
+    assertThat(sender[0]).isNull();
+
+    poller.acceptMessages(4);
+    first.close();
+    CompletableFuture<Void> next = peer.sendMessage(4, NULL, NULL, Delivery.CONFIRMED);
+    pollUntil(next::isDone);
+    await(next);
+    assertThat(sender[0]).isSameAs(link);
+    assertThat(poller.stats().heldMessages()).isZero();
+  }
+
+  @Test
   void closesAndFailuresAreReported() {
     connect(Route.SHARED_MEMORY, Wire.MANAGED);
     link.receive(1, NULL, 0, 0, 3);

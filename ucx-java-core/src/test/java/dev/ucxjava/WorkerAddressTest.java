@@ -61,7 +61,7 @@ class WorkerAddressTest {
           .isInstanceOf(ConnectFailedException.class)
           .hasMessageContaining("other wire");
       assertThatExceptionOfType(UnsupportedOperationException.class)
-          .isThrownBy(() -> plain.onConnect(_ -> {}));
+          .isThrownBy(() -> plain.onAccept(_ -> {}));
     }
   }
 
@@ -71,7 +71,7 @@ class WorkerAddressTest {
     try (Context context = route.context()) {
       Worker[] workers = {context.newWorker(), context.newWorker()};
       Queue<Endpoint> accepted = new ConcurrentLinkedQueue<>();
-      Arrays.stream(workers).forEach(worker -> worker.onConnect(accepted::add));
+      Arrays.stream(workers).forEach(worker -> worker.onAccept(accepted::add));
       for (int round = 0; round < 6; round++) {
         Worker target = workers[round / 4];
         Worker dialler = workers[1 - round / 4];
@@ -120,7 +120,7 @@ class WorkerAddressTest {
       Worker server = context.newWorker();
       Worker client = context.newWorker();
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
-      server.onConnect(accepted::complete);
+      server.onAccept(accepted::complete);
       WorkerAddress address = server.address();
 
       CompletableFuture<Endpoint> first = client.connect(address);

@@ -172,6 +172,11 @@ public final class Connection {
     return new Traffic(messagesSent, bytesSent, messagesArrived, bytesArrived);
   }
 
+  /** Whether a send of that size may go out or wait for its turn. */
+  boolean admits(long size, long queueLimit) {
+    return takesSends() && size <= peerMaxMessageSize && flow.queuedBytes < queueLimit;
+  }
+
   /** Starts a flush of an open connection, and returns a status or a request. */
   long flush(int slot) {
     wasFlushed = true;

@@ -31,6 +31,10 @@ public final class Mailbox {
     }
   }
 
+  public boolean isSubscribed(int id) {
+    return subscribed.get(id);
+  }
+
   public void unsubscribe(int id) {
     subscribed.clear(id);
   }
@@ -84,7 +88,7 @@ public final class Mailbox {
 
   /** Hands an active message to the host, or lets it wait for a handler. */
   void offer(Inbound message) {
-    if (subscribed.get(message.id())) {
+    if (isSubscribed(message.id())) {
       message.claimed = true;
       engine.host.messageArrived(message);
     } else if (!engine.managed || isUnwanted(message.sender)) {

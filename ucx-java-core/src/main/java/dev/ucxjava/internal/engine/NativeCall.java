@@ -20,12 +20,7 @@ public final class NativeCall extends Operation {
     }
     NativeCall refused = new NativeCall(engine, "flush");
     refused.begin(connection, null);
-    if (connection.lostWith != 0 && !connection.hasEnded()) {
-      // The end is a few steps away, and knows the reason.
-      refused.enlist();
-    } else {
-      refused.finish(connection.cutShort(refused.describe()));
-    }
+    refused.turnAway(connection);
     return refused;
   }
 

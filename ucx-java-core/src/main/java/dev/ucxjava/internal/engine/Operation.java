@@ -163,6 +163,16 @@ public abstract class Operation {
     (connection == null ? engine.unboundOperations : connection.operations).add(pendingNode);
   }
 
+  /** Fails it because the connection takes no more sends. */
+  final void turnAway(Connection to) {
+    if (to.lostWith != 0 && !to.hasEnded()) {
+      // The end is a few steps away, and knows the reason.
+      enlist();
+    } else {
+      finish(to.cutShort(describe()));
+    }
+  }
+
   /** Takes what a call returned that was posted under {@link RequestTable#nextSlot()}. */
   final void posted(long result) {
     if (Status.isRequest(result)) {

@@ -221,7 +221,7 @@ public final class Sender {
 
   private Send start(Connection to, Send send, MemorySegment data, long queueLimit) {
     FlowControl flow = to.flow;
-    if (!to.takesSends() || send.size > to.peerMaxMessageSize || flow.queuedBytes >= queueLimit) {
+    if (!to.admits(send.size, queueLimit)) {
       refuse(to, send);
       return send;
     }
@@ -277,11 +277,8 @@ public final class Sender {
   }
 
   private void refuse(Connection to, Send send) {
-    if (to.lostWith != 0 && !to.hasEnded()) {
-      // The end is a few steps away, and knows the reason.
-      send.enlist();
-    } else if (!to.takesSends()) {
-      send.finish(to.cutShort(send.describe()));
+    if (!to.takesSends()) {
+      send.turnAway(to);
     } else if (send.size > to.peerMaxMessageSize) {
       send.finish(
           new MessageTooLargeException(

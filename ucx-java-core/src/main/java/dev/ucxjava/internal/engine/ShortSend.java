@@ -62,10 +62,8 @@ final class ShortSend extends Operation {
 
   private boolean mayGo(Connection to, long headerSize, long size) {
     return headerSize + size <= LONGEST
-        && size <= to.peerMaxMessageSize
-        && to.takesSends()
-        && to.flow.mayPost()
-        && to.flow.queuedBytes < engine.sendQueueLimit;
+        && to.admits(size, engine.sendQueueLimit)
+        && to.flow.mayPost();
   }
 
   private boolean sent(Connection to, long headerSize, long size) {
