@@ -29,7 +29,8 @@ public final class CudaAccelerator implements Accelerator {
       return Map.of();
     }
     boolean hooked = CudaLibraries.tryLoad(ucxFolder.resolve("ucx/libucm_cuda.so.0").toString());
-    return CudaDefaults.choose(hooked, setting);
+    boolean loneGpu = Cuda.deviceCount() == 1 && System.getenv("CUDA_VISIBLE_DEVICES") == null;
+    return CudaDefaults.choose(hooked, loneGpu, setting);
   }
 
   // UCX skips a module whose libraries are absent, and then refuses that module's options.

@@ -13,9 +13,11 @@ final class CudaDefaults {
    * Returns the settings to apply unless the user has made them.
    *
    * @param hooked whether UCX can watch CUDA allocate and free
+   * @param loneGpu whether every peer that cuda_ipc reaches has the same GPU
    * @param setting the user's value for a key, or the empty string
    */
-  static Map<String, String> choose(boolean hooked, UnaryOperator<String> setting) {
+  static Map<String, String> choose(
+      boolean hooked, boolean loneGpu, UnaryOperator<String> setting) {
     var defaults = new LinkedHashMap<String, String>();
     if (!hooked) {
       // Blind, UCX would take device memory for the host's, and send what a freed buffer held.
@@ -23,7 +25,9 @@ final class CudaDefaults {
       defaults.put("RCACHE_ENABLE", "n");
     }
     // Without NVLink cuda_ipc declines to read, and UCX then falls back to fragments in silence.
-    if (setting.apply("RNDV_SCHEME").equalsIgnoreCase("get_zcopy")
+    // Its reason, that reads over PCIe are slow, does not hold within one GPU. There a read is
+    // quicker, as it spares a message.
+    if ((loneGpu || setting.apply("RNDV_SCHEME").equalsIgnoreCase("get_zcopy"))
         && allowsIpc(setting.apply("TLS"))) {
       defaults.put("CUDA_IPC_ENABLE_GET_ZCOPY", "on");
     }

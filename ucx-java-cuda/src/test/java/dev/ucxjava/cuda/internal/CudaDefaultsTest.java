@@ -10,8 +10,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CudaDefaultsTest {
   @Test
   void turnsOffTheCachesOnlyWhereUcxCannotKeepThemTrue() {
-    assertThat(CudaDefaults.choose(true, _ -> "")).isEmpty();
-    assertThat(CudaDefaults.choose(false, _ -> ""))
+    assertThat(CudaDefaults.choose(true, false, _ -> "")).isEmpty();
+    assertThat(CudaDefaults.choose(false, false, _ -> ""))
         .isEqualTo(Map.of("MEMTYPE_CACHE", "n", "RCACHE_ENABLE", "n"));
   }
 
@@ -30,7 +30,17 @@ class CudaDefaultsTest {
       })
   void letsCudaIpcReadWhenOnlyReadingIsAllowed(String scheme, String transports, boolean enabled) {
     var settings = Map.of("RNDV_SCHEME", scheme, "TLS", transports);
-    assertThat(CudaDefaults.choose(true, settings::get).containsKey("CUDA_IPC_ENABLE_GET_ZCOPY"))
+    assertThat(
+            CudaDefaults.choose(true, false, settings::get)
+                .containsKey("CUDA_IPC_ENABLE_GET_ZCOPY"))
         .isEqualTo(enabled);
+  }
+
+  @Test
+  void letsCudaIpcReadWithinALoneGpu() {
+    assertThat(CudaDefaults.choose(true, true, _ -> ""))
+        .isEqualTo(Map.of("CUDA_IPC_ENABLE_GET_ZCOPY", "on"));
+    assertThat(CudaDefaults.choose(true, true, key -> key.equals("TLS") ? "tcp,cuda_copy" : ""))
+        .isEmpty();
   }
 }
