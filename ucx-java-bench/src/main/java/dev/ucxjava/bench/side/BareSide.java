@@ -4,6 +4,7 @@ import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_param_t;
 import dev.ucxjava.internal.ucx.Lanes;
 import dev.ucxjava.internal.ucx.Linkage;
+import dev.ucxjava.internal.ucx.Signature;
 import dev.ucxjava.internal.ucx.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
@@ -130,22 +131,10 @@ final class BareSide extends PolledSide {
   private static final class Calls {
     static final Linker.Option CRITICAL = Linker.Option.critical(false);
     static final int IN_PROGRESS = Ucp.UCS_INPROGRESS();
-    static final MethodHandle SEND =
-        Linkage.downcall(
-            Ucp.ucp_tag_send_nbx$address(), Ucp.ucp_tag_send_nbx$descriptor(), CRITICAL);
-    static final MethodHandle RECEIVE =
-        Linkage.downcall(
-            Ucp.ucp_tag_recv_nbx$address(), Ucp.ucp_tag_recv_nbx$descriptor(), CRITICAL);
-    static final MethodHandle PROGRESS =
-        Linkage.downcall(
-            Ucp.ucp_worker_progress$address(), Ucp.ucp_worker_progress$descriptor(), CRITICAL);
-    static final MethodHandle STATUS =
-        Linkage.downcall(
-            Ucp.ucp_request_check_status$address(),
-            Ucp.ucp_request_check_status$descriptor(),
-            CRITICAL);
-    static final MethodHandle FREE =
-        Linkage.downcall(
-            Ucp.ucp_request_free$address(), Ucp.ucp_request_free$descriptor(), CRITICAL);
+    static final MethodHandle SEND = Signature.UCP_TAG_SEND_NBX.downcall(CRITICAL);
+    static final MethodHandle RECEIVE = Signature.UCP_TAG_RECV_NBX.downcall(CRITICAL);
+    static final MethodHandle PROGRESS = Signature.UCP_WORKER_PROGRESS.downcall(CRITICAL);
+    static final MethodHandle STATUS = Signature.UCP_REQUEST_CHECK_STATUS.downcall(CRITICAL);
+    static final MethodHandle FREE = Signature.UCP_REQUEST_FREE.downcall(CRITICAL);
   }
 }

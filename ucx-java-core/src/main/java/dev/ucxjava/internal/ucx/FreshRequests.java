@@ -2,7 +2,6 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_params;
-import dev.ucxjava.internal.bindings.ucp.ucp_request_init_callback_t;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 
@@ -12,7 +11,7 @@ import java.lang.invoke.MethodHandles;
  */
 final class FreshRequests {
   private static final MemorySegment CLEAR =
-      Linkage.upcall(MethodHandles.lookup(), "clear", ucp_request_init_callback_t.descriptor());
+      Signature.UCP_REQUEST_INIT_CALLBACK_T.upcall(MethodHandles.lookup(), "clear");
 
   /** The same for all contexts, and known before the first has a worker. */
   private static volatile long size;

@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
-import dev.ucxjava.internal.bindings.ucp.ucs_log_func_t;
 import dev.ucxjava.internal.log.Log;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -45,8 +44,7 @@ final class NativeLog {
     if (state == State.UNTOUCHED && calm && System.getenv("UCX_LOG_FILE") == null) {
       // The first call links, which would overwrite the errno of the first line.
       var _ = errno();
-      Ucp.ucs_log_push_handler(
-          Linkage.upcall(MethodHandles.lookup(), "log", ucs_log_func_t.descriptor()));
+      Ucp.ucs_log_push_handler(Signature.UCS_LOG_FUNC_T.upcall(MethodHandles.lookup(), "log"));
       // UCX's destructors log after the JVM has gone. This handler, in C, then swallows that.
       Libc.__cxa_atexit(
           Ucp.ucs_log_push_handler$address(),

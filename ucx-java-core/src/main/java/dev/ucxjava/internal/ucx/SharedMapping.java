@@ -72,7 +72,7 @@ public record SharedMapping(long address, long size, Identity identity) {
 
   private static MethodHandle link(
       String name, FunctionDescriptor descriptor, Linker.Option... options) {
-    return Linkage.downcall(
-        Linker.nativeLinker().defaultLookup().findOrThrow(name), descriptor, options);
+    Linker linker = Linker.nativeLinker();
+    return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options);
   }
 }

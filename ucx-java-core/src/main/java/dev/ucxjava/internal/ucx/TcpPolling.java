@@ -37,9 +37,7 @@ public final class TcpPolling {
 
   /** Linked on first use, as an old UCX may lack the function. */
   private static final class Lazy {
-    static final MethodHandle PROGRESS =
-        Linkage.downcall(
-            Uct.uct_tcp_iface_progress$address(), Uct.uct_tcp_iface_progress$descriptor());
+    static final MethodHandle PROGRESS = Signature.UCT_TCP_IFACE_PROGRESS.downcall();
   }
 
   TcpPolling(long worker, UcxVersion version) {

@@ -21,14 +21,10 @@ import org.jspecify.annotations.Nullable;
  * returns a status or a request, and reports the request's end under that slot.
  */
 public final class UcpEndpoint {
-  private static final MethodHandle SEND_TAGGED =
-      Linkage.downcall(Ucp.ucp_tag_send_nbx$address(), Ucp.ucp_tag_send_nbx$descriptor());
-  private static final MethodHandle SEND_SYNCHRONOUSLY =
-      Linkage.downcall(Ucp.ucp_tag_send_sync_nbx$address(), Ucp.ucp_tag_send_sync_nbx$descriptor());
-  private static final MethodHandle SEND_MESSAGE =
-      Linkage.downcall(Ucp.ucp_am_send_nbx$address(), Ucp.ucp_am_send_nbx$descriptor());
-  private static final MethodHandle SEND_STREAM =
-      Linkage.downcall(Ucp.ucp_stream_send_nbx$address(), Ucp.ucp_stream_send_nbx$descriptor());
+  private static final MethodHandle SEND_TAGGED = Signature.UCP_TAG_SEND_NBX.downcall();
+  private static final MethodHandle SEND_SYNCHRONOUSLY = Signature.UCP_TAG_SEND_SYNC_NBX.downcall();
+  private static final MethodHandle SEND_MESSAGE = Signature.UCP_AM_SEND_NBX.downcall();
+  private static final MethodHandle SEND_STREAM = Signature.UCP_STREAM_SEND_NBX.downcall();
 
   private final RequestParameters parameters;
   private final long handle;

@@ -16,12 +16,9 @@ import java.lang.invoke.MethodHandle;
  * slot.
  */
 public final class UcpRemoteKey {
-  private static final MethodHandle PUT =
-      Linkage.downcall(Ucp.ucp_put_nbx$address(), Ucp.ucp_put_nbx$descriptor());
-  private static final MethodHandle GET =
-      Linkage.downcall(Ucp.ucp_get_nbx$address(), Ucp.ucp_get_nbx$descriptor());
-  private static final MethodHandle ATOMIC =
-      Linkage.downcall(Ucp.ucp_atomic_op_nbx$address(), Ucp.ucp_atomic_op_nbx$descriptor());
+  private static final MethodHandle PUT = Signature.UCP_PUT_NBX.downcall();
+  private static final MethodHandle GET = Signature.UCP_GET_NBX.downcall();
+  private static final MethodHandle ATOMIC = Signature.UCP_ATOMIC_OP_NBX.downcall();
 
   /** UCX is not told a packed key's length, and a transport reads as much as it expects. */
   private static final int PADDING = 512;

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.ucx;
 
-import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_stream_poll_ep;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
@@ -18,19 +17,11 @@ public final class UcpStreams {
 
   /** Critical, like the next, as it only unlinks a list entry. */
   private static final MethodHandle POLL =
-      Linkage.downcall(
-          Ucp.ucp_stream_worker_poll$address(),
-          Ucp.ucp_stream_worker_poll$descriptor(),
-          Linker.Option.critical(false));
+      Signature.UCP_STREAM_WORKER_POLL.downcall(Linker.Option.critical(false));
 
   private static final MethodHandle TAKE =
-      Linkage.downcall(
-          Ucp.ucp_stream_recv_data_nb$address(),
-          Ucp.ucp_stream_recv_data_nb$descriptor(),
-          Linker.Option.critical(false));
-  private static final MethodHandle RELEASE =
-      Linkage.downcall(
-          Ucp.ucp_stream_data_release$address(), Ucp.ucp_stream_data_release$descriptor());
+      Signature.UCP_STREAM_RECV_DATA_NB.downcall(Linker.Option.critical(false));
+  private static final MethodHandle RELEASE = Signature.UCP_STREAM_DATA_RELEASE.downcall();
 
   private final long worker;
 

@@ -21,24 +21,16 @@ import java.lang.invoke.MethodHandle;
  * status or a request, and reports the request's end under that slot.
  */
 public final class UcpWorker {
-  private static final MethodHandle PROGRESS =
-      Linkage.downcall(Ucp.ucp_worker_progress$address(), Ucp.ucp_worker_progress$descriptor());
+  private static final MethodHandle PROGRESS = Signature.UCP_WORKER_PROGRESS.downcall();
 
   /** Critical, as it only unlinks a list entry: it cannot block, log or call back. */
   private static final MethodHandle PROBE =
-      Linkage.downcall(
-          Ucp.ucp_tag_probe_nb$address(),
-          Ucp.ucp_tag_probe_nb$descriptor(),
-          Linker.Option.critical(false));
+      Signature.UCP_TAG_PROBE_NB.downcall(Linker.Option.critical(false));
 
-  private static final MethodHandle RECEIVE_TAGGED =
-      Linkage.downcall(Ucp.ucp_tag_msg_recv_nbx$address(), Ucp.ucp_tag_msg_recv_nbx$descriptor());
-  private static final MethodHandle RECEIVE_BODY =
-      Linkage.downcall(Ucp.ucp_am_recv_data_nbx$address(), Ucp.ucp_am_recv_data_nbx$descriptor());
-  private static final MethodHandle DROP_BODY =
-      Linkage.downcall(Ucp.ucp_am_data_release$address(), Ucp.ucp_am_data_release$descriptor());
-  private static final MethodHandle FREE_REQUEST =
-      Linkage.downcall(Ucp.ucp_request_free$address(), Ucp.ucp_request_free$descriptor());
+  private static final MethodHandle RECEIVE_TAGGED = Signature.UCP_TAG_MSG_RECV_NBX.downcall();
+  private static final MethodHandle RECEIVE_BODY = Signature.UCP_AM_RECV_DATA_NBX.downcall();
+  private static final MethodHandle DROP_BODY = Signature.UCP_AM_DATA_RELEASE.downcall();
+  private static final MethodHandle FREE_REQUEST = Signature.UCP_REQUEST_FREE.downcall();
   private static final long PROBED_TAG = ucp_tag_recv_info.sender_tag$offset();
   private static final long PROBED_SIZE = ucp_tag_recv_info.length$offset();
   private static final int LONGEST_DESCRIPTION = 512;

@@ -1,13 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
-import dev.ucxjava.internal.bindings.ucp.ucp_am_recv_callback_t;
 import dev.ucxjava.internal.bindings.ucp.ucp_am_recv_param;
-import dev.ucxjava.internal.bindings.ucp.ucp_err_handler_cb_t;
-import dev.ucxjava.internal.bindings.ucp.ucp_listener_conn_callback_t;
-import dev.ucxjava.internal.bindings.ucp.ucp_send_nbx_callback_t;
-import dev.ucxjava.internal.bindings.ucp.ucp_tag_recv_nbx_callback_t;
-import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.util.Arrays;
@@ -23,15 +17,14 @@ import org.jspecify.annotations.Nullable;
   "UnusedVariable"
 }) // called through the stubs, with C's signatures
 final class Upcalls {
-  static final MemorySegment SENT = stub("sent", ucp_send_nbx_callback_t.descriptor());
+  static final MemorySegment SENT = stub("sent", Signature.UCP_SEND_NBX_CALLBACK_T);
 
   /** Serves tags, active messages and streams, whose callbacks differ only in an ignored word. */
-  static final MemorySegment RECEIVED = stub("received", ucp_tag_recv_nbx_callback_t.descriptor());
+  static final MemorySegment RECEIVED = stub("received", Signature.UCP_TAG_RECV_NBX_CALLBACK_T);
 
-  static final MemorySegment MESSAGE = stub("message", ucp_am_recv_callback_t.descriptor());
-  static final MemorySegment FAILED = stub("failed", ucp_err_handler_cb_t.descriptor());
-  static final MemorySegment REQUESTED =
-      stub("requested", ucp_listener_conn_callback_t.descriptor());
+  static final MemorySegment MESSAGE = stub("message", Signature.UCP_AM_RECV_CALLBACK_T);
+  static final MemorySegment FAILED = stub("failed", Signature.UCP_ERR_HANDLER_CB_T);
+  static final MemorySegment REQUESTED = stub("requested", Signature.UCP_LISTENER_CONN_CALLBACK_T);
 
   private static final long ATTRIBUTES = ucp_am_recv_param.recv_attr$offset();
   private static final long REPLY_ENDPOINT = ucp_am_recv_param.reply_ep$offset();
@@ -132,7 +125,7 @@ final class Upcalls {
     }
   }
 
-  private static MemorySegment stub(String method, FunctionDescriptor descriptor) {
-    return Linkage.upcall(MethodHandles.lookup(), method, descriptor);
+  private static MemorySegment stub(String method, Signature signature) {
+    return signature.upcall(MethodHandles.lookup(), method);
   }
 }
