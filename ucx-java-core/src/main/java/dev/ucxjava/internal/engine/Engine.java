@@ -144,6 +144,11 @@ public final class Engine {
     return requests.size() > 0;
   }
 
+  /** How many operations UCX has been busy with. The count wraps. */
+  public int transfersStarted() {
+    return requests.added;
+  }
+
   /**
    * Prepares to sleep after a step that found nothing. Returns false if there is work after all.
    */

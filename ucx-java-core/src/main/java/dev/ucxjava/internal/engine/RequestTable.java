@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The requests that UCX holds. UCX knows each by a slot number, never by an object. */
 final class RequestTable {
+  /** How many requests there have been. */
+  int added;
+
   private final UcpWorker worker;
 
   private @Nullable Operation[] operations = new Operation[0];
@@ -39,6 +42,7 @@ final class RequestTable {
     int slot = freeSlots[--freeCount];
     operations[slot] = operation;
     requests[slot] = request;
+    added++;
     fresh = true;
     if (freeCount == 0) {
       grow();

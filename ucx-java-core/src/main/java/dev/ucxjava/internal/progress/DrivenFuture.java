@@ -52,7 +52,7 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
   @Override
   public final <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
     if (isDone()) {
-      driver.nesting.stageRunsInline();
+      driver.nesting().stageRunsInline();
     } else {
       driver.continuationAttached();
     }

@@ -18,7 +18,7 @@ public final class Driver {
   /** Turns between a waiter's looks at the clock; each look also yields the core. */
   static final int TURNS_PER_LOOK = 64;
 
-  /** A transfer under way will end soon, and earns this many times the usual spin. */
+  /** A transfer will soon end or be answered, and earns this many times the usual spin. */
   private static final int TRANSFER_PATIENCE = 10;
 
   private static final int MOST_SPINNERS =
@@ -33,10 +33,12 @@ public final class Driver {
   final Threading threading;
   final WorkerLock lock = new WorkerLock();
   final Agenda agenda = new Agenda();
-  final Nesting nesting = new Nesting();
   final Watchdog watchdog = new Watchdog(this);
 
-  /** Counts the steps made by waiters; written under the lock, and read without it as a hint. */
+  /**
+   * Counts the starts and ends of waiters' steps, and so is odd during one. It is written under the
+   * lock, and read without it as a hint.
+   */
   int callerSteps;
 
   /** Whether waiters have lately run their own continuations, so the thread need not be woken. */
@@ -45,13 +47,15 @@ public final class Driver {
   volatile ProgressThread progress;
 
   private final ArrayDeque<Promise<?>> settled = new ArrayDeque<>();
+  private final Nesting callersNesting = new Nesting();
   private final AtomicInteger spinners = new AtomicInteger();
   private final CompletableFuture<@Nullable Void> done = new DrivenFuture<>(this, null);
   private volatile boolean stopping;
   private boolean abandoned;
 
-  /** A hint, whose races do no harm. */
+  // Hints, whose races do no harm.
   private int takenSinceStep;
+  private int transfersAtLastPark;
 
   public Driver(Engine engine, Threading threading) {
     this.engine = engine;
@@ -73,7 +77,7 @@ public final class Driver {
 
   /** Whether an operation that is over may give its caller a complete future. */
   public boolean mayCompleteInline() {
-    return nesting.hasRoom();
+    return nesting().hasRoom();
   }
 
   /** Whether the stage is a future of this library's. */
@@ -103,6 +107,12 @@ public final class Driver {
       takenSinceStep = 0;
       turn(null);
     }
+  }
+
+  /** The progress thread has its own, as it knows when its stack has unwound. */
+  Nesting nesting() {
+    ProgressThread present = progress;
+    return present.thread.equals(Thread.currentThread()) ? present.nesting : callersNesting;
   }
 
   /** Queues a promise for delivery. Called under the lock. */
@@ -163,6 +173,7 @@ public final class Driver {
     } finally {
       spinners.decrementAndGet();
     }
+    transfersAtLastPark = engine.transfersStarted();
     progress.relieveIfCurrent();
     if (spinners.get() == 0) {
       progress.rouse(false, true);
@@ -185,6 +196,7 @@ public final class Driver {
       promise = nextSettled(root);
       more = promise != null && !settled.isEmpty();
     } finally {
+      callerSteps++;
       // A step may have taken the event that the sleeping thread was waiting for.
       unlock(worked, agenda.hasWork());
     }
@@ -233,9 +245,9 @@ public final class Driver {
   }
 
   /** How long to keep spinning after the last sign of work. */
-  long patience() {
+  long patience(boolean afterTransfer) {
     long spin = threading.spinNanos();
-    return engine.isTransferring() && spin < Long.MAX_VALUE / TRANSFER_PATIENCE
+    return (afterTransfer || engine.isTransferring()) && spin < Long.MAX_VALUE / TRANSFER_PATIENCE
         ? spin * TRANSFER_PATIENCE
         : spin;
   }
@@ -251,7 +263,10 @@ public final class Driver {
     DrivenFuture<?> root = future.root();
     long start = System.nanoTime();
     long lastWork = start;
-    for (long now = start; now - start < timeoutNanos && now - lastWork < patience(); ) {
+    // The peer needs about as long again to take a large message in, before it can answer.
+    boolean afterTransfer = engine.transfersStarted() != transfersAtLastPark;
+    for (long now = start;
+        now - start < timeoutNanos && now - lastWork < patience(afterTransfer); ) {
       if (Thread.currentThread().isInterrupted() || stopping) {
         return false;
       }

@@ -17,6 +17,11 @@ final class Nesting {
     inlineStages++;
   }
 
+  /** Spares the next looks, each of which takes microseconds. */
+  void stackHasUnwound() {
+    inlineStages = 0;
+  }
+
   /** If not, the next future must complete later, which lets the caller's stack unwind. */
   boolean hasRoom() {
     return inlineStages < STAGES_PER_LOOK || isShallow();
@@ -25,7 +30,7 @@ final class Nesting {
   private boolean isShallow() {
     boolean shallow = STACK.walk(frames -> frames.skip(MOST_FRAMES).findAny().isEmpty());
     if (shallow) {
-      inlineStages = 0;
+      stackHasUnwound();
     }
     return shallow;
   }

@@ -34,6 +34,7 @@ final class ProgressThread implements Runnable {
   final AtomicLong taskSequence = new AtomicLong();
 
   final Thread thread;
+  final Nesting nesting = new Nesting();
 
   /** Whether the running task has waited for one of our futures, which is no fault. */
   volatile boolean waitsForUs;
@@ -89,7 +90,7 @@ final class ProgressThread implements Runnable {
         if (callersStepped() && now - lastTask > SHORTEST_NAP_NANOS) {
           standBy();
           lastWork = System.nanoTime();
-        } else if (now - lastWork >= driver.patience()) {
+        } else if (now - lastWork >= driver.patience(false)) {
           lastWork = sleep() ? System.nanoTime() : lastWork;
         } else if (!worked) {
           Thread.yield();
@@ -195,6 +196,7 @@ final class ProgressThread implements Runnable {
 
   /** A promise is watched too: a continuation may have been attached since it was looked at. */
   private void runWatched(@Nullable Promise<?> promise, @Nullable Runnable task) {
+    nesting.stackHasUnwound();
     taskSequence.setRelease(taskSequence.getPlain() + 1);
     try {
       if (promise != null) {
@@ -215,7 +217,8 @@ final class ProgressThread implements Runnable {
 
   private boolean callersStepped() {
     int steps = driver.callerSteps;
-    boolean stepped = steps != seenCallerSteps;
+    // One step of a large transfer can outlast a nap.
+    boolean stepped = steps != seenCallerSteps || steps % 2 != 0;
     seenCallerSteps = steps;
     return stepped;
   }

@@ -11,6 +11,7 @@ import java.util.concurrent.locks.LockSupport;
 final class WorkerLock {
   private static final int SPINS = 64;
   private static final int YIELDS = 16;
+  private static final int MOST_SPINNING = 2;
   private static final long NAP_NANOS = 50_000;
 
   private final AtomicBoolean held = new AtomicBoolean();
@@ -43,6 +44,10 @@ final class WorkerLock {
 
   /** Only a contender that is running may hold the pollers back. */
   private boolean spinFor() {
+    // More of them would only pass the lock, and the engine with it, from cache to cache.
+    if (contenders.get() >= MOST_SPINNING) {
+      return false;
+    }
     contenders.incrementAndGet();
     try {
       for (int i = 0; i < SPINS; i++) {
