@@ -70,8 +70,8 @@ public final class CompareCommand implements Callable<Integer> {
   @Option(
       names = "--warm-up",
       paramLabel = "TIME",
-      description = "The longest wait for a contender's JIT compilers to finish. Default: 4s.")
-  private Duration warmUpLimit = Duration.ofSeconds(4);
+      description = "The longest wait for a contender's JIT compilers to finish. Default: 15s.")
+  private Duration warmUpLimit = Duration.ofSeconds(15);
 
   @Option(
       names = "--ucx",
