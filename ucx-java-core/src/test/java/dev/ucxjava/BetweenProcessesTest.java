@@ -39,9 +39,7 @@ class BetweenProcessesTest {
   @OnEveryPath
   void everyFamilyWorksAndFailsWithThePeer(Route route, Wire wire) {
     try (ChildProcess child =
-            ChildProcess.java(EchoingPeer.class, route.name(), wire.name())
-                .jvmOptions("-XX:TieredStopAtLevel=1")
-                .start();
+            ChildProcess.java(EchoingPeer.class, route.name(), wire.name()).start();
         Context context = route.context();
         Arena memory = context.newArena()) {
       managed = wire == Wire.MANAGED;

@@ -208,7 +208,6 @@ class RemoteMemoryProcessTest {
             wire.name(),
             String.valueOf(pair.listener.localAddress().getPort()),
             key == null ? "" : HexFormat.of().formatHex(key.toBytes()))
-        .jvmOptions("-XX:TieredStopAtLevel=1")
         .start();
   }
 

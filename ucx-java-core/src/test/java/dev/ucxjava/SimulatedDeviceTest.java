@@ -92,7 +92,6 @@ class SimulatedDeviceTest {
     String output =
         ChildProcess.java(SimulatedDeviceTest.class)
             .jvmOptions("-cp", folder + ":" + System.getProperty("java.class.path"))
-            .jvmOptions("-XX:TieredStopAtLevel=1")
             .run();
     assertThat(output.lines()).containsExactly("MANAGED", "PLAIN");
   }

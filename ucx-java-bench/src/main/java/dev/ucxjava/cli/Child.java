@@ -36,7 +36,7 @@ public final class Child implements AutoCloseable {
   }
 
   /**
-   * Prepares this program, with this JVM's class path and choice of UCX, and its standard error.
+   * Prepares this program, with this JVM's class path, compilers, choice of UCX and standard error.
    */
   public static ProcessBuilder self(List<String> jvmOptions, List<String> arguments) {
     List<String> command = new ArrayList<>();
@@ -45,6 +45,11 @@ public final class Child implements AutoCloseable {
     for (String name : System.getProperties().stringPropertyNames()) {
       if (name.startsWith("ucxjava.") || name.startsWith("org.slf4j.")) {
         command.add("-D" + name + "=" + System.getProperty(name));
+      }
+    }
+    for (String option : ProcessHandle.current().info().arguments().orElse(new String[0])) {
+      if (option.startsWith("-XX:TieredStopAtLevel=")) {
+        command.add(option);
       }
     }
     command.add("-D" + ParentWatch.PARENT_PID + "=" + ProcessHandle.current().pid());

@@ -15,7 +15,6 @@ final class Cli {
   /** The arguments are separated by spaces. */
   static ChildProcess.Builder prepare(String arguments) {
     return ChildProcess.java(Main.class, arguments.strip().split(" +"))
-        .jvmOptions("-XX:TieredStopAtLevel=1")
         .withoutEnv("UCX_NET_DEVICES");
   }
 

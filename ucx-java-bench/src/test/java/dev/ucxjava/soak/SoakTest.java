@@ -19,7 +19,7 @@ class SoakTest {
         ChildProcess.java(
             Main.class,
             "soak --duration 5s --fault-every 100ms --cycles 20 --endpoints 10".split(" "));
-    try (ChildProcess soak = command.jvmOptions("-XX:TieredStopAtLevel=1").start()) {
+    try (ChildProcess soak = command.start()) {
       assertThat(soak.awaitSuccess(Duration.ofSeconds(170)))
           .containsPattern("[1-9]\\d* round trips .* all intact")
           .containsSubsequence("faults, after", "cycles, after 20", "10 open", "levelled off");

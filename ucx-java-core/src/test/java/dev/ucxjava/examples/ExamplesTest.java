@@ -39,6 +39,6 @@ class ExamplesTest {
   }
 
   private static String outputOf(Class<?> example) {
-    return ChildProcess.java(example).jvmOptions("-XX:TieredStopAtLevel=1").run();
+    return ChildProcess.java(example).run();
   }
 }

@@ -127,8 +127,7 @@ class CloseTest {
 
   @Test
   void anyOrderOfClosesIsSilentAndEndsEveryThread() {
-    try (var child =
-        ChildProcess.java(CloseOrders.class).jvmOptions("-XX:TieredStopAtLevel=1").start()) {
+    try (var child = ChildProcess.java(CloseOrders.class).start()) {
       assertThat(child.awaitSuccess(Duration.ofSeconds(55))).isEqualTo("24 orders\n");
       assertThat(child.stderr()).isEmpty();
     }

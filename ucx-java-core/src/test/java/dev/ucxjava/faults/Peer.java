@@ -50,7 +50,7 @@ final class Peer implements AutoCloseable {
             wire.name(),
             peerTimeout.toString(),
             connectTimeout.toString())
-        .jvmOptions("-XX:TieredStopAtLevel=1", "-Xmx128m");
+        .jvmOptions("-Xmx128m");
   }
 
   static void serveEchoes(Worker worker) {

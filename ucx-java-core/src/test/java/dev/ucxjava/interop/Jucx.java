@@ -33,7 +33,6 @@ public final class Jucx {
   /** For the test: prepares a JVM in which JUCX finds the build's UCX. */
   public static ChildProcess.Builder program(Class<?> mainClass, String... arguments) {
     return ChildProcess.java(mainClass, arguments)
-        .jvmOptions("-XX:TieredStopAtLevel=1")
         .env("LD_LIBRARY_PATH", UcxPrefix.lib().toString())
         // JUCX removes UCX's signal handlers only after the JVM may have met one.
         .env("UCX_ERROR_SIGNALS", "");

@@ -53,6 +53,8 @@ public final class ChildProcess implements AutoCloseable {
         command(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-XX:+UseSerialGC",
+            // Most children end before the second compiler's work would pay.
+            "-XX:TieredStopAtLevel=1",
             "-XX:-UsePerfData",
             "-ea",
             "--enable-native-access=ALL-UNNAMED",

@@ -61,6 +61,7 @@ final class Comparison {
     System.err.println("Running " + title);
     try (ChildProcess trial =
         ChildProcess.java(Trial.class, manager, mebibytes)
+            .withoutJvmOption("-XX:TieredStopAtLevel")
             .jvmOptions(JavaModuleOptions.defaultModuleOptions().split(" "))
             .env("UCX_TLS", transports)
             .start()) {

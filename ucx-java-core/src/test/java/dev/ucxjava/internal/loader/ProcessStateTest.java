@@ -21,6 +21,7 @@ class ProcessStateTest {
     // Asks for the handlers that UCX installs unasked before version 1.20.
     var child =
         ChildProcess.java(LoaderChild.class, "faults")
+            .withoutJvmOption("-XX:TieredStopAtLevel")
             .withoutEnv("UCX_ERROR_SIGNALS")
             .env("UCX_HANDLE_ERRORS", "bt");
     for (int round = 0; round < 20; round++) {

@@ -65,6 +65,7 @@ class Comparison {
     ChildProcess.Builder jvm =
         ChildProcess.java(peer, arguments)
             .withoutJvmOption("-ea")
+            .withoutJvmOption("-XX:TieredStopAtLevel")
             .jvmOptions("-Xms512m", "-Duser.language=en", "-Duser.country=US");
     if (!stack.isUcx()) {
       // Netty's fastest buffers, which it no longer uses by default.
