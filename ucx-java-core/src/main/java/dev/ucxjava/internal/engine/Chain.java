@@ -28,6 +28,10 @@ class Chain<T> {
       this.item = item;
     }
 
+    boolean isLinked() {
+      return linked;
+    }
+
     /** Leaves the chain, if it is in one. */
     void unlink() {
       if (linked && chain != null) {

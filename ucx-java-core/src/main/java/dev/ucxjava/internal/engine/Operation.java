@@ -38,6 +38,9 @@ public abstract class Operation {
   /** What UCX is given in place of device memory, if anything; see {@link Detours}. */
   @Nullable HostBuffer detour;
 
+  /** Whether its end is to be reported only by a later {@link #report()}. */
+  boolean heldBack;
+
   long since;
   long giveUpAt;
   boolean warnedAbout;
@@ -206,6 +209,13 @@ public abstract class Operation {
 
   final void finish(@Nullable UcxException failure) {
     conclude(Stage.OVER, failure);
+    if (!heldBack) {
+      report();
+    }
+  }
+
+  /** Reports a finished operation, unless {@link #attach} is yet to come. */
+  final void report() {
     if (attached && outcome != null) {
       outcome.ended(this);
       dispose();

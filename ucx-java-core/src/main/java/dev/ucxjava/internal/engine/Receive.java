@@ -52,6 +52,9 @@ public final class Receive extends Operation {
 
   @Nullable Inbound claimed;
 
+  /** The unfinished send of the request whose reply it waits for. */
+  private @Nullable Send request;
+
   Receive(Engine engine) {
     super(engine);
   }
@@ -124,6 +127,29 @@ public final class Receive extends Operation {
         || (memory != null && memory.isClosed());
   }
 
+  /**
+   * Ties it to the send of its request. It fails with that, withdraws it, and is not reported
+   * before it: the one future of both lets the user change the request's body.
+   */
+  void follow(Send send) {
+    request = send;
+    heldBack = true;
+    send.attach(this::requestEnded, 0);
+  }
+
+  @Override
+  public boolean withdraw() {
+    if (request == null || stage() == Stage.IN_FLIGHT) {
+      return super.withdraw();
+    }
+    dropRequest();
+    if (!isOver()) {
+      return super.withdraw();
+    }
+    report();
+    return false;
+  }
+
   /** Disposes of a receive that has no outcome yet, and no message. */
   void discard() {
     if (isOver()) {
@@ -181,11 +207,31 @@ public final class Receive extends Operation {
 
   @Override
   void recycle() {
+    dropRequest();
     if (staged) {
       // It may be a large array of the user's.
       target = null;
     }
     claimed = null;
     engine.receiver.spares.keep(this);
+  }
+
+  private void requestEnded(Operation send) {
+    request = null;
+    heldBack = false;
+    if (isOver()) {
+      report();
+    } else if (send.failure() != null && stage() == Stage.WAITING) {
+      finish(send.failure());
+    }
+  }
+
+  private void dropRequest() {
+    Send send = request;
+    if (send != null) {
+      request = null;
+      heldBack = false;
+      send.withdraw();
+    }
   }
 }

@@ -44,6 +44,19 @@ final class Send extends Operation {
   }
 
   @Override
+  public boolean withdraw() {
+    if (engine.managed
+        && connection != null
+        && backlogNode.isLinked()
+        && WireFormat.isReply(label)) {
+      // The peer's future must end all the same.
+      engine.protocol.refuse(
+          connection, label, "the reply was withdrawn while it waited for credit");
+    }
+    return super.withdraw();
+  }
+
+  @Override
   String describe() {
     String what =
         switch (form) {

@@ -126,11 +126,11 @@ public final class Sender {
       reply.discard();
       throw e;
     }
-    if (send.failure() != null && !reply.isOver()) {
-      reply.finish(send.failure());
+    if (reply.isOver()) {
+      send.attach(Outcome.IGNORED, 0);
+    } else if (!send.disposeIfDone()) {
+      reply.follow(send);
     }
-    // A later failure of the send is one of the connection, which fails the reply too.
-    send.attach(Outcome.IGNORED, 0);
   }
 
   /** Sends the answer to the request with that correlation. */
