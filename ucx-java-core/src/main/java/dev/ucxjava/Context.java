@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /**
@@ -23,8 +24,15 @@ public final class Context implements AutoCloseable {
   interface Member {
     void beginClose();
 
+    /** Moves on a close that only this thread can, and returns whether more is to be done. */
+    default boolean advanceClose() {
+      return false;
+    }
+
     void finishClose();
   }
+
+  private static final long CLOSING_NAP_NANOS = 50_000;
 
   final Domain domain;
 
@@ -119,7 +127,8 @@ public final class Context implements AutoCloseable {
   }
 
   /**
-   * Closes all workers and pollers, side by side, and then UCX's context. Buffers stay readable.
+   * Closes all workers and pollers, side by side, and then UCX's context. Buffers stay readable and
+   * arenas open. A poller of another live thread closes at that thread's next call.
    */
   @Override
   public void close() {
@@ -129,6 +138,10 @@ public final class Context implements AutoCloseable {
       open = List.copyOf(members);
     }
     open.forEach(Member::beginClose);
+    // One of this thread's pollers may be the peer that another member waits for.
+    while (open.stream().map(Member::advanceClose).reduce(false, Boolean::logicalOr)) {
+      LockSupport.parkNanos(this, CLOSING_NAP_NANOS);
+    }
     open.forEach(Member::finishClose);
     synchronized (this) {
       if (!domainClosed) {

@@ -4,7 +4,7 @@ import java.util.Optional;
 
 /**
  * How a large message left GPU memory. UCX falls back from a direct copy to fragments staged
- * through the host without a word, and that can be tens of times slower.
+ * through the host without a word, and that can be many times slower.
  *
  * @param size the message's length in bytes
  * @param protocol UCX's own description, whose wording varies with its version

@@ -19,8 +19,10 @@ import org.jspecify.annotations.Nullable;
  * Worker} gives for futures.
  *
  * <p>A segment that is sent must not change, and one that is received into must not be read, until
- * the operation's future has ended. Its arena or buffer may be closed at any time. Any send may
- * wait for its receive, so two sides that both send should post their receives first.
+ * the operation's future has ended. A send that was cancelled or timed out may still read it, and a
+ * receive that failed with its peer still write to it. Its arena or buffer may be closed at any
+ * time. Any send may wait for its receive, so two sides that both send should post their receives
+ * first.
  */
 public final class Endpoint implements AutoCloseable {
   final Optional<Endpoint> asSender = Optional.of(this);
@@ -196,6 +198,11 @@ public final class Endpoint implements AutoCloseable {
     return core.locked(connection::deviceRoute);
   }
 
+  /** Whether a send could still go out: neither side has closed or been lost. */
+  public boolean isOpen() {
+    return core.locked(connection::takesSends);
+  }
+
   /** The worker that it belongs to. */
   public Worker worker() {
     return core.worker;
@@ -218,7 +225,8 @@ public final class Endpoint implements AutoCloseable {
 
   /**
    * Ends when the connection has: normally after an orderly close by either side, and otherwise
-   * with the reason. Messages that the peer sent before it closed can still be received.
+   * with the reason. Messages that the peer sent before it closed can still be received. Each call
+   * makes a future that is kept until then; to poll, use {@link #isOpen()}.
    */
   public CompletableFuture<@Nullable Void> closed() {
     return ending.future();

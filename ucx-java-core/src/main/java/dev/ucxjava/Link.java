@@ -163,6 +163,10 @@ public final class Link implements AutoCloseable {
     return "Link[" + connection + "]";
   }
 
+  boolean isReleased() {
+    return connection.isReleased();
+  }
+
   private boolean hasRoomFor(MemorySegment data, long offset, long length) {
     core.enter();
     connection.requireNotReleased();

@@ -152,9 +152,16 @@ final class PollEvents implements Outcome {
     } else if (kind == Kind.CONNECTED) {
       handler.onConnected(Objects.requireNonNull(link));
     } else if (kind == Kind.WRITABLE) {
-      handler.onWritable(Objects.requireNonNull(link));
+      reportWritable(Objects.requireNonNull(link), handler);
     } else {
       handler.onClosed(Objects.requireNonNull(link), (UcxException) detail);
+    }
+  }
+
+  /** The retry that it invites would throw on a link that the owner has closed since. */
+  private static void reportWritable(Link link, PollHandler handler) {
+    if (!link.isReleased()) {
+      handler.onWritable(link);
     }
   }
 

@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A worker for an event loop: the same engine and wires, with no thread, lock, future or garbage.
- * Nothing happens unless its owner polls, so a poller left alone for the peer timeout is dead to
- * its peers.
+ * Nothing happens unless its owner polls, not even a heartbeat. A poll seldom reads the clock, so a
+ * loop that neither sleeps in {@link #await} nor calls {@link #progress()} must poll 50 times in a
+ * peer timeout.
  *
  * <p>It and its links belong to the thread that made it; any other gets a {@link
  * WrongThreadException}, except from {@link #wakeUp()} and the closes. Each operation carries a
@@ -67,7 +68,7 @@ public final class Poller implements AutoCloseable {
   public Link connect(
       InetSocketAddress address, @Nullable InetSocketAddress from, Duration timeout) {
     core.enter();
-    return core.connect(address, from, Worker.Builder.bounded("timeout", timeout));
+    return core.connect(address, from, Bounds.timeout("timeout", timeout));
   }
 
   /** As {@link Link#receive}, from any peer. */
@@ -112,6 +113,7 @@ public final class Poller implements AutoCloseable {
    */
   public boolean progress() {
     core.enter();
+    core.engine.expectDelay();
     return core.engine.step();
   }
 

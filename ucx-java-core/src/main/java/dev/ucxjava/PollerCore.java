@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A poller's engine, its confinement to one thread, and the engine's events put in a queue. */
 final class PollerCore implements Host, Context.Member {
   private static final long BUSY_NAP_NANOS = 50_000;
+  private static final int STEPS_PER_ADVANCE = 1024;
 
   /** An accepted connection's attachment until it opens; from then on it is the {@link Link}. */
   private static final class Origin {
@@ -210,6 +211,18 @@ final class PollerCore implements Host, Context.Member {
     if (isOwner()) {
       engine.beginClose();
     }
+  }
+
+  @Override
+  public boolean advanceClose() {
+    if (!isOwner()) {
+      return false;
+    }
+    int steps = 0;
+    while (steps < STEPS_PER_ADVANCE && engine.step()) {
+      steps++;
+    }
+    return engine.connections.size() > 0;
   }
 
   @Override

@@ -1,10 +1,10 @@
 package dev.ucxjava;
 
-/** A handler's hold on an active message id. */
+/** A callback's hold on an active message id, or on the peers that connect by address. */
 public interface Registration extends AutoCloseable {
   /**
-   * Frees the id. Later messages wait for another handler on the managed wire, and are dropped on
-   * the plain one. For any thread; closing again does nothing.
+   * Frees the place for another. Later active messages wait for a handler on the managed wire, and
+   * are dropped on the plain one. For any thread; closing again does nothing.
    */
   @Override
   void close();

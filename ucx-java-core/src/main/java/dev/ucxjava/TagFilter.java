@@ -10,8 +10,8 @@ public record TagFilter(long tag, long mask) {
   /** Selects every message. */
   public static final TagFilter ANY = new TagFilter(0, 0);
 
-  /** Whether the filter selects a message with that tag. */
-  public boolean matches(long messageTag) {
-    return ((messageTag ^ tag) & mask) == 0;
+  /** Selects the messages with just that tag. */
+  public static TagFilter of(long tag) {
+    return new TagFilter(tag, -1);
   }
 }

@@ -46,6 +46,8 @@ public final class Worker implements AutoCloseable {
    * before any handler sees a message from the new endpoint; if it throws, the endpoint is aborted.
    *
    * @throws AddressInUseException if another socket listens there
+   * @throws IllegalArgumentException if the host is unresolved, or of the address family that the
+   *     context does not serve
    */
   public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
     return core.listen(address, null, Objects.requireNonNull(onAccept, "onAccept"));
@@ -66,6 +68,9 @@ public final class Worker implements AutoCloseable {
   /**
    * Connects to a listener. The future fails with a {@link ConnectFailedException}, at the latest
    * after the connect timeout; cancelling it gives the attempt up.
+   *
+   * @throws IllegalArgumentException if the host is unresolved, or of the address family that the
+   *     context does not serve
    */
   public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
     return core.connect(address);
@@ -79,13 +84,14 @@ public final class Worker implements AutoCloseable {
   /**
    * Passes the endpoint of each peer that connects to {@link #address()} to the callback, as a
    * listener would, unless this worker's own {@code connect} to that peer gives the endpoint. Set
-   * it before giving the address away; a later call replaces it.
+   * it before giving the address away. Without a callback such peers are accepted untold.
    *
+   * @throws IllegalStateException if another callback is registered
    * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
    */
-  public void onAccept(Consumer<Endpoint> onAccept) {
-    core.limits.requireManaged("onAccept");
-    core.onDialled = Objects.requireNonNull(onAccept, "onAccept");
+  public Registration onConnectByAddress(Consumer<Endpoint> onAccept) {
+    core.limits.requireManaged("onConnectByAddress");
+    return core.onDialled(Objects.requireNonNull(onAccept, "onAccept"));
   }
 
   /**
@@ -245,8 +251,6 @@ public final class Worker implements AutoCloseable {
 
   /** The settings of a worker or poller. */
   public static final class Builder {
-    private static final Duration LONGEST = Duration.ofDays(36_500);
-    private static final long LARGEST = 1L << 50;
     private static final ThreadFactory DAEMONS =
         Thread.ofPlatform().daemon().name("ucx-progress-", 1).factory();
 
@@ -286,25 +290,25 @@ public final class Worker implements AutoCloseable {
 
     /** How long a connection may take to open; 10 s by default. */
     public Builder connectTimeout(Duration timeout) {
-      this.connectTimeout = bounded("connectTimeout", timeout);
+      this.connectTimeout = Bounds.timeout("connectTimeout", timeout);
       return this;
     }
 
     /** How long an orderly close may take before the connection is cut; 10 s by default. */
     public Builder closeTimeout(Duration timeout) {
-      this.closeTimeout = bounded("closeTimeout", timeout);
+      this.closeTimeout = Bounds.timeout("closeTimeout", timeout);
       return this;
     }
 
     /** How long a peer on the managed wire may be silent before it is dead; 30 s by default. */
     public Builder peerTimeout(Duration timeout) {
-      this.peerTimeout = bounded("peerTimeout", timeout);
+      this.peerTimeout = Bounds.timeout("peerTimeout", timeout);
       return this;
     }
 
     /** How long an operation waits before {@link #dump()} is logged; 30 s by default. */
     public Builder stallWarning(Duration after) {
-      this.stallWarning = bounded("stallWarning", after);
+      this.stallWarning = Bounds.timeout("stallWarning", after);
       return this;
     }
 
@@ -323,19 +327,21 @@ public final class Worker implements AutoCloseable {
 
     /**
      * How much memory one peer's untaken messages may use here before its sends wait; 32 MiB by
-     * default. Managed wire only.
+     * default. A message counts 8 KiB more than its size, or 512 bytes if it has at most 64.
+     * Managed wire only.
      */
     public Builder receiveWindow(long bytes) {
-      this.receiveWindow = bounded("receiveWindow", bytes);
+      this.receiveWindow = Bounds.size("receiveWindow", bytes);
       return this;
     }
 
     /**
      * How much memory one endpoint's unfinished sends may hold before the next fails with a {@link
-     * BackPressureException}; 128 MiB by default. Each counts 1 KiB, plus any copy of its bytes.
+     * BackPressureException}; 128 MiB by default. Each counts 1 KiB, plus any copy of its bytes;
+     * memory that travels without a copy is not counted.
      */
     public Builder sendQueueLimit(long bytes) {
-      this.sendQueueLimit = bounded("sendQueueLimit", bytes);
+      this.sendQueueLimit = Bounds.size("sendQueueLimit", bytes);
       return this;
     }
 
@@ -344,7 +350,7 @@ public final class Worker implements AutoCloseable {
      * default. A very long time gives the lowest latency at the price of a core.
      */
     public Builder spinTime(Duration time) {
-      this.spinNanos = time.isZero() ? 0 : shortened(positive("spinTime", time)).toNanos();
+      this.spinNanos = time.isZero() ? 0 : Bounds.positive("spinTime", time).toNanos();
       return this;
     }
 
@@ -416,32 +422,6 @@ public final class Worker implements AutoCloseable {
           maxMessageSize,
           receiveWindow,
           sendQueueLimit);
-    }
-
-    static Duration bounded(String name, Duration duration) {
-      if (shortened(positive(name, duration)).toMillis() < 1) {
-        throw new IllegalArgumentException(name + " must be at least 1 ms, but is " + duration);
-      }
-      return shortened(duration);
-    }
-
-    private static Duration positive(String name, Duration duration) {
-      if (!duration.isPositive()) {
-        throw new IllegalArgumentException(name + " must be positive, but is " + duration);
-      }
-      return duration;
-    }
-
-    /** A century is as good as for ever, and its nanoseconds fit a long. */
-    private static Duration shortened(Duration duration) {
-      return duration.compareTo(LONGEST) > 0 ? LONGEST : duration;
-    }
-
-    private static long bounded(String name, long bytes) {
-      if (bytes < 1) {
-        throw new IllegalArgumentException(name + " must be positive, but is " + bytes);
-      }
-      return Math.min(bytes, LARGEST);
     }
   }
 }

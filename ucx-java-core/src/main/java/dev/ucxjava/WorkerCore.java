@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -49,10 +50,8 @@ final class WorkerCore implements Host, Context.Member {
   final Handlers handlers;
 
   private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
+  private final AtomicReference<@Nullable Consumer<Endpoint>> onDialled = new AtomicReference<>();
   private volatile boolean closing;
-
-  /** Takes the endpoints of peers that connect to this worker's address. */
-  volatile Consumer<Endpoint> onDialled = _ -> {};
 
   WorkerCore(Context context, Settings settings, Threading threading) {
     this.context = context;
@@ -125,24 +124,25 @@ final class WorkerCore implements Host, Context.Member {
       InetSocketAddress address,
       @Nullable Predicate<InetSocketAddress> admits,
       Consumer<Endpoint> onAccept) {
-    Acceptor.Gate gate =
-        admits == null ? null : (client, answer) -> driver.defer(() -> ask(admits, client, answer));
     Acceptor acceptor =
         locked(
             () -> {
               requireOpen();
-              return engine.listen(address, gate, new Accepted(onAccept));
+              return engine.listen(address, gateFor(admits), new Accepted(onAccept));
             });
     return new Listener(acceptor.localAddress(), () -> runLocked(acceptor::close));
   }
 
   /** Listens, and has the progress thread pass each client on for some worker to accept. */
-  Listener listenForOthers(InetSocketAddress address, Consumer<Knock> taker) {
+  Listener listenForOthers(
+      InetSocketAddress address,
+      @Nullable Predicate<InetSocketAddress> admits,
+      Consumer<Knock> taker) {
     Acceptor acceptor =
         locked(
             () -> {
               requireOpen();
-              Acceptor passing = engine.listen(address, null, this);
+              Acceptor passing = engine.listen(address, gateFor(admits), this);
               passing.passOnTo(knock -> driver.defer(() -> taker.accept(knock)));
               return passing;
             });
@@ -169,8 +169,21 @@ final class WorkerCore implements Host, Context.Member {
     return closing ? Integer.MAX_VALUE : locked(engine.connections::size);
   }
 
+  /** Has the callback take the endpoints of peers that connect to this worker's address. */
+  Registration onDialled(Consumer<Endpoint> onAccept) {
+    // An object of its own, as the same callback may be registered again later.
+    Consumer<Endpoint> entry = onAccept::accept;
+    if (!onDialled.compareAndSet(null, entry)) {
+      throw new IllegalStateException(
+          "onConnectByAddress has a callback; close its registration first");
+    }
+    return () -> onDialled.compareAndSet(entry, null);
+  }
+
   WorkerAddress address() {
-    Accepted origin = new Accepted(endpoint -> onDialled.accept(endpoint));
+    Accepted origin =
+        new Accepted(
+            endpoint -> Optional.ofNullable(onDialled.get()).ifPresent(to -> to.accept(endpoint)));
     return locked(
         () -> {
           requireOpen();
@@ -305,6 +318,12 @@ final class WorkerCore implements Host, Context.Member {
     runLocked(handlers::completeSubscriptions);
     driver.stop();
     context.forget(this);
+  }
+
+  private Acceptor.@Nullable Gate gateFor(@Nullable Predicate<InetSocketAddress> admits) {
+    return admits == null
+        ? null
+        : (client, answer) -> driver.defer(() -> ask(admits, client, answer));
   }
 
   private void ask(

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Workers that share connections out among themselves, and so among cores: each new connection goes
@@ -32,8 +34,13 @@ public final class WorkerGroup implements AutoCloseable {
    * onAccept} runs on the chosen worker's progress thread, so several may run at once.
    */
   public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
-    Objects.requireNonNull(onAccept, "onAccept");
-    return workers.getFirst().core.listenForOthers(address, knock -> accept(knock, onAccept));
+    return listenOnFirst(address, null, onAccept);
+  }
+
+  /** As {@link Worker#listen(InetSocketAddress, Predicate, Consumer)}, for the whole group. */
+  public Listener listen(
+      InetSocketAddress address, Predicate<InetSocketAddress> admits, Consumer<Endpoint> onAccept) {
+    return listenOnFirst(address, Objects.requireNonNull(admits, "admits"), onAccept);
   }
 
   /** As {@link Worker#connect(InetSocketAddress)}. */
@@ -48,6 +55,17 @@ public final class WorkerGroup implements AutoCloseable {
   public void close() {
     workers.forEach(worker -> worker.core.beginClose());
     workers.forEach(worker -> worker.core.finishClose());
+  }
+
+  private Listener listenOnFirst(
+      InetSocketAddress address,
+      @Nullable Predicate<InetSocketAddress> admits,
+      Consumer<Endpoint> onAccept) {
+    Objects.requireNonNull(onAccept, "onAccept");
+    return workers
+        .getFirst()
+        .core
+        .listenForOthers(address, admits, knock -> accept(knock, onAccept));
   }
 
   private void accept(Knock knock, Consumer<Endpoint> onAccept) {

@@ -66,7 +66,7 @@ class BetweenProcessesTest {
   }
 
   private void probeAndClaim() {
-    TagFilter echoes = new TagFilter(ECHO, -1);
+    TagFilter echoes = TagFilter.of(ECHO);
     assertThat(peer.probe(echoes)).isEmpty();
     for (int size : new int[] {10, 3 << 20}) {
       await(peer.send(ECHO, Bytes.pattern(size, 1)));
@@ -164,7 +164,7 @@ class BetweenProcessesTest {
     doomed.put("stream receive", peer.stream().receiveAll(arena.allocate(8)));
     peer.sendMessage(OFFER, NULL, NULL);
     IncomingFrames frames = await(peer.frames().claim(FRAMES));
-    TagMessage claimed = await(peer.claim(new TagFilter(OFFER, -1)));
+    TagMessage claimed = await(peer.claim(TagFilter.of(OFFER)));
     ActiveMessage message = await(offered);
     assertEchoFollows();
 
@@ -174,7 +174,7 @@ class BetweenProcessesTest {
     doomed.put("claimed receive", claimed.receive());
     doomed.put("frames receive", frames.receive());
     doomed.put("scatter", peer.scatterGather().receive(OFFER, List.of(Bytes.of("x"), large)));
-    doomed.put("claim", peer.claim(new TagFilter(ECHO, -1)));
+    doomed.put("claim", peer.claim(TagFilter.of(ECHO)));
     doomed.put("next frames", peer.frames().receive(FRAMES));
     doomed.put("sendSync", peer.sendSync(IGNORE, Bytes.of("never")));
     doomed.put("rendezvous", peer.sendMessage(IGNORE, NULL, large, Delivery.RENDEZVOUS));

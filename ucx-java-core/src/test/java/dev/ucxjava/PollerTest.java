@@ -11,9 +11,14 @@ import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.OnEveryPath;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -142,6 +147,49 @@ class PollerTest implements PollHandler {
     await(next);
     assertThat(sender[0]).isSameAs(link);
     assertThat(poller.stats().heldMessages()).isZero();
+  }
+
+  @Test
+  void aClosedLinkIsNotReportedWritable() {
+    connect(Route.SHARED_MEMORY, Wire.MANAGED);
+    assertThat(link.send(1, Bytes.pattern(1 << 20, 0), 0, 1 << 20, 0)).isTrue();
+    assertThat(link.send(1, NULL, 0, 0, 0)).isFalse();
+    link.close();
+    peer.receive(1).thenAccept(Buffer::close);
+
+    pollUntil(() -> events.contains("closed in order"));
+    assertThat(events).doesNotContain("writable");
+  }
+
+  @Test
+  void closingTheContextDrivesThisThreadsPollersTogether() {
+    connect(Route.SHARED_MEMORY, Wire.MANAGED);
+    // With several pairs, some worker comes before its poller in whatever order the context takes.
+    List<CompletableFuture<Void>> ends = new ArrayList<>(List.of(peer.closed()));
+    for (int i = 0; i < 8; i++) {
+      InetSocketAddress address = poller.listen(Pair.ANY_PORT).localAddress();
+      CompletableFuture<Endpoint> connecting = context.newWorker().connect(address);
+      pollUntil(connecting::isDone);
+      ends.add(await(connecting).closed());
+    }
+
+    context.close();
+    ends.forEach(Waits::await);
+  }
+
+  @Test
+  void rareCallsOfProgressKeepDeadlinesAfterABurst() throws Exception {
+    connect(Route.SHARED_MEMORY, Wire.MANAGED);
+    try (var mute = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      poller.connect(
+          (InetSocketAddress) mute.getLocalSocketAddress(), null, Duration.ofMillis(500));
+      for (int i = 0; i < 1000; i++) {
+        poller.poll(this);
+      }
+      Thread.sleep(600);
+      poller.progress();
+      assertThat(poller.stats().endpoints()).isOne();
+    }
   }
 
   @Test

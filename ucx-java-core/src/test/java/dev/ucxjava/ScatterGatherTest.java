@@ -72,7 +72,7 @@ class ScatterGatherTest {
       assertThat(returned).isFalse();
       assertThat(pair.clientWorker.stats().bytesCopied()).isEqualTo(1000);
 
-      await(pair.server.claim(new TagFilter(9, -1))).close();
+      await(pair.server.claim(TagFilter.of(9))).close();
       try (Buffer whole = await(pair.server.receive(1))) {
         Bytes.check(whole.segment().asSlice(0, size), size, 1);
         Bytes.check(whole.segment().asSlice(size, 1000), 1000, 2);
@@ -102,7 +102,7 @@ class ScatterGatherTest {
 
       pair.client.send(1, Bytes.of("abcdef"));
       assertThat(failureOf(doomed)).hasMessageContaining("arena was closed");
-      TagMessage message = await(pair.serverWorker.claim(new TagFilter(1, -1)));
+      TagMessage message = await(pair.serverWorker.claim(TagFilter.of(1)));
       assertThatThrownBy(() -> message.receiveInto(List.of(heap))).hasMessageContaining("6 bytes");
       List<MemorySegment> parts = List.of(heap, Bytes.of("??"));
       await(message.receiveInto(parts));

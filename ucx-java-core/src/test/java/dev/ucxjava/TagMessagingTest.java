@@ -216,7 +216,7 @@ class TagMessagingTest {
       assertThat(pair.server.probe(TagFilter.ANY)).isEmpty();
       CompletableFuture<Void> sync = pair.client.sendSync(9, Bytes.of("claimed"));
       until("it arrives", () -> pair.server.probe(TagFilter.ANY).isPresent());
-      assertThat(pair.serverWorker.probe(new TagFilter(9, -1)).orElseThrow().size()).isEqualTo(7);
+      assertThat(pair.serverWorker.probe(TagFilter.of(9)).orElseThrow().size()).isEqualTo(7);
 
       try (TagMessage message = await(pair.server.claim(TagFilter.ANY))) {
         assertThat(pair.server.probe(TagFilter.ANY)).isEmpty();

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.OnEveryPath;
+import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.time.Duration;
@@ -61,7 +62,7 @@ class WorkerAddressTest {
           .isInstanceOf(ConnectFailedException.class)
           .hasMessageContaining("other wire");
       assertThatExceptionOfType(UnsupportedOperationException.class)
-          .isThrownBy(() -> plain.onAccept(_ -> {}));
+          .isThrownBy(() -> plain.onConnectByAddress(_ -> {}));
     }
   }
 
@@ -71,7 +72,7 @@ class WorkerAddressTest {
     try (Context context = route.context()) {
       Worker[] workers = {context.newWorker(), context.newWorker()};
       Queue<Endpoint> accepted = new ConcurrentLinkedQueue<>();
-      Arrays.stream(workers).forEach(worker -> worker.onAccept(accepted::add));
+      Arrays.stream(workers).forEach(worker -> worker.onConnectByAddress(accepted::add));
       for (int round = 0; round < 6; round++) {
         Worker target = workers[round / 4];
         Worker dialler = workers[1 - round / 4];
@@ -115,12 +116,34 @@ class WorkerAddressTest {
   }
 
   @Test
+  void aGroupAsksItsFilter() {
+    try (Context context = Context.create()) {
+      WorkerGroup servers = context.workerBuilder().buildGroup(2);
+      Worker client = context.newWorker();
+      Listener shut = servers.listen(Pair.ANY_PORT, _ -> false, _ -> {});
+      Listener open = servers.listen(Pair.ANY_PORT, _ -> true, _ -> {});
+
+      assertThat(failureOf(client.connect(shut.localAddress())))
+          .isInstanceOf(ConnectFailedException.class);
+      Endpoint endpoint = await(client.connect(open.localAddress()));
+      assertThat(endpoint.isOpen()).isTrue();
+      endpoint.close();
+      assertThat(endpoint.isOpen()).isFalse();
+    }
+  }
+
+  @Test
   void oneCallersCancelLeavesAnothersConnect() {
     try (Context context = Context.create()) {
       Worker server = context.newWorker();
       Worker client = context.newWorker();
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
-      server.onAccept(accepted::complete);
+      Registration earlier = server.onConnectByAddress(Endpoint::abort);
+      assertThatExceptionOfType(IllegalStateException.class)
+          .isThrownBy(() -> server.onConnectByAddress(accepted::complete));
+      earlier.close();
+      server.onConnectByAddress(accepted::complete);
+      earlier.close();
       WorkerAddress address = server.address();
 
       CompletableFuture<Endpoint> first = client.connect(address);

@@ -61,7 +61,7 @@ final class Inbox {
   }
 
   private Optional<Arrival> nextTagged(Endpoint from, Duration limit, String what) {
-    var claim = from.claim(new TagFilter(options.tag(), -1));
+    var claim = from.claim(TagFilter.of(options.tag()));
     CompletableFuture<Optional<Arrival>> arrival =
         claim.handle(
             (message, failure) -> {

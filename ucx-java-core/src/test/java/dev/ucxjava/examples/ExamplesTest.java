@@ -39,6 +39,7 @@ class ExamplesTest {
   }
 
   private static String outputOf(Class<?> example) {
-    return ChildProcess.java(example).run();
+    // As on most hosts, where several threads link the first context's functions.
+    return ChildProcess.java(example).jvmOptions("-XX:ActiveProcessorCount=4").run();
   }
 }

@@ -119,7 +119,7 @@ class ManualTest {
   void aPollerThatEchoes() {
     MemorySegment memory = context.allocate(64).segment();
     try (Poller poller = context.newPoller()) {
-      CompletableFuture<String> echo =
+      CompletableFuture<String> finished =
           pair.clientWorker
               .connect(poller.listen(Pair.ANY_PORT).localAddress())
               .thenCompose(
@@ -143,13 +143,13 @@ class ManualTest {
               link.abort();
             }
           };
-      while (!echo.isDone() && !Thread.interrupted()) {
+      while (!finished.isDone() && !Thread.interrupted()) {
         if (poller.poll(handler) == 0) {
           poller.await(10, TimeUnit.MILLISECONDS);
         }
       }
 
-      assertThat(echo).isCompletedWithValue("ping");
+      assertThat(finished).isCompletedWithValue("ping");
     }
   }
 }

@@ -46,6 +46,10 @@ public final class Connections {
 
   private @Nullable Connection[] byId = new Connection[16];
   private @Nullable Connection lastFound;
+
+  /** What {@link #all()} gave, until that changes; a tick so makes no garbage. */
+  private @Nullable List<Connection> snapshot;
+
   private int lastId;
   private int stepsSinceLoss;
 
@@ -90,7 +94,10 @@ public final class Connections {
 
   /** The connections that have not ended. */
   public List<Connection> all() {
-    return List.copyOf(live.values());
+    if (snapshot == null) {
+      snapshot = List.copyOf(live.values());
+    }
+    return snapshot;
   }
 
   public int size() {
@@ -208,7 +215,9 @@ public final class Connections {
   /** Keeps deadlines and heartbeats. */
   void tick(long elapsed, boolean streaming) {
     Duration peerTimeout = engine.settings.peerTimeout();
-    for (Connection connection : live.isEmpty() ? List.<Connection>of() : all()) {
+    List<Connection> open = all();
+    for (int i = 0; i < open.size(); i++) {
+      Connection connection = open.get(i);
       if (engine.now >= connection.deadline) {
         end(connection, overdue(connection));
       } else if (engine.managed && connection.state != State.CONNECTING) {
@@ -241,6 +250,7 @@ public final class Connections {
     connection.failure = failure;
     live.remove(connection.endpoint.handle(), connection);
     lastFound = null;
+    snapshot = null;
     engine.countEnded(connection);
     Flight.ended(connection, connection.traffic(), connection.begunAt, failure);
     if (failure != null || connection.lostWith != 0) {
@@ -348,6 +358,7 @@ public final class Connections {
     byId[id] = connection;
     live.put(endpoint.handle(), connection);
     lastFound = null;
+    snapshot = null;
     return connection;
   }
 

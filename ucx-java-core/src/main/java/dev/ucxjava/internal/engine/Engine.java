@@ -134,6 +134,11 @@ public final class Engine {
     return worked;
   }
 
+  /** Has the next step read the clock. For a driver whose steps may have become rare. */
+  public void expectDelay() {
+    stepsUntilClock = 0;
+  }
+
   /** Whether something was started since the last step that needs further steps. */
   public boolean awaitsProgress() {
     return stepRequested || requests.awaitsProgress() || connections.anyLost();
@@ -153,7 +158,7 @@ public final class Engine {
    * Prepares to sleep after a step that found nothing. Returns false if there is work after all.
    */
   public boolean arm() {
-    stepsUntilClock = 0;
+    expectDelay();
     worker.tcp().pollNext();
     return !closed && !awaitsProgress() && worker.events().arm();
   }
@@ -314,6 +319,7 @@ public final class Engine {
     }
     // A pause of this process says nothing about its peers, so it counts only in part.
     long elapsed = Math.min(reading - now, settings.peerTimeout().toNanos() / 4);
+    long previousTick = now;
     now = reading;
     requests.tick(now);
     connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
@@ -323,7 +329,7 @@ public final class Engine {
     // A close may have waited for an operation that has since been withdrawn or abandoned.
     stepRequested |= closer.anyClosing();
     queueRepair.tick();
-    report.warnOfStalls();
+    report.warnOfStalls(previousTick);
     payloads.pool().trim(epoch + now);
     return awaitsProgress();
   }

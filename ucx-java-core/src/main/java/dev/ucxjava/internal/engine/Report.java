@@ -34,7 +34,7 @@ final class Report {
   }
 
   /** Logs the dump when an operation has waited long, once for each. */
-  void warnOfStalls() {
+  void warnOfStalls(long previousTick) {
     if (engine.now < nextCheck) {
       return;
     }
@@ -43,7 +43,10 @@ final class Report {
     boolean overdue = false;
     boolean suspicious = !engine.mailbox.held.isEmpty();
     for (Operation operation : pendingOperations()) {
-      if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
+      if (operation.since == previousTick) {
+        // It may have only just begun: a poller's ticks can be far apart.
+        operation.since = engine.now - 1;
+      } else if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
         operation.warnedAbout = true;
         overdue = true;
         Flight.stalled(describe(operation), engine.now - operation.since);

@@ -175,8 +175,12 @@ final class ProgressThread implements Runnable {
     Runnable task = null;
     try {
       driver.agenda.release(this);
-      if (!driver.hasWork() || ++tasksSinceStep >= TASKS_PER_STEP) {
+      boolean busy = driver.hasWork();
+      if (!busy || ++tasksSinceStep >= TASKS_PER_STEP) {
         tasksSinceStep = 0;
+        if (busy) {
+          engine.expectDelay();
+        }
         worked = engine.step();
       }
       promise = driver.nextSettled(null);
