@@ -275,13 +275,19 @@ public final class Endpoint implements AutoCloseable {
     checked(tag);
     long size = data.byteSize();
     MemoryOwner memory = core.payloads.forSending(data, 0, size);
+    CompletableFuture<@Nullable Void> sent;
     core.driver.lock();
     try {
-      return core.futureOf(
-          core.engine.sender.tagged(connection, tag, synchronous, data, 0, size, memory));
+      sent =
+          core.futureOf(
+              core.engine.sender.tagged(connection, tag, synchronous, data, 0, size, memory));
     } finally {
       core.driver.unlock();
     }
+    if (connection.isBatching()) {
+      core.driver.passedWithoutWaiting();
+    }
+    return sent;
   }
 
   private <T extends @Nullable Object> CompletableFuture<T> request(

@@ -141,7 +141,7 @@ final class Receives {
       driver.unlock();
     }
     if (over) {
-      driver.tookWaitingMessage();
+      driver.passedWithoutWaiting();
     }
     return deliverIf(over, future);
   }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * That is the pairing we mean only if two workers have one connection at a time, and count alike.
  */
 public final class AddressBook {
-  private static final int HELLO_SIZE = 5 * Long.BYTES;
+  private static final int HELLO_SIZE = Hello.WORDS * Long.BYTES;
   private static final int FIELDS = HELLO_SIZE + 2 * Long.BYTES;
 
   /** The most dials of one peer's that can be made up for, if they never arrived. */

@@ -86,6 +86,14 @@ public final class Connection {
   long messagesArrived;
   long bytesArrived;
   long nextCorrelation;
+
+  // Of those, the tag messages that were in no batch. They give a batch its place in the order.
+  long tagsSent;
+  long tagsArrived;
+
+  /** Null unless the peer takes batches. */
+  @Nullable BatchWriter batches;
+
   List<Transport> transports = List.of();
   @Nullable InetSocketAddress localAddress;
   @Nullable UcxException failure;
@@ -143,6 +151,12 @@ public final class Connection {
     return state == State.OPEN && peerState == PeerState.STAYING && lostWith == 0;
   }
 
+  /** Whether short messages go in batches just now. Without the engine's lock it is a hint. */
+  public boolean isBatching() {
+    BatchWriter writer = batches;
+    return writer != null && writer.isActive();
+  }
+
   /** Why it ended, or null if it has not or did so in order. */
   public @Nullable UcxException failure() {
     return failure;
@@ -175,6 +189,13 @@ public final class Connection {
   /** Whether a send of that size may go out or wait for its turn. */
   boolean admits(long size, long queueLimit) {
     return takesSends() && size <= peerMaxMessageSize && flow.queuedBytes < queueLimit;
+  }
+
+  /** Called before anything else goes to UCX, which must not overtake a batch. */
+  void postBatch() {
+    if (batches != null) {
+      batches.post();
+    }
   }
 
   /** Starts a flush of an open connection, and returns a status or a request. */

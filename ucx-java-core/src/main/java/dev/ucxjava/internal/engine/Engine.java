@@ -58,6 +58,11 @@ public final class Engine {
   final long sendQueueLimit;
   final UcxVersion version;
   final boolean hasOldProtocols;
+
+  /** We copy out of a batch ourselves, and only UCX can tell whether lent memory is a device's. */
+  final boolean takesBatches;
+
+  final BatchReader batches = new BatchReader(this);
   final UcpWorker worker;
   final RequestTable requests;
   final QueueRepair queueRepair;
@@ -94,6 +99,7 @@ public final class Engine {
     this.payloads = domain.payloads();
     this.version = domain.version();
     this.hasOldProtocols = domain.hasOldProtocols();
+    this.takesBatches = domain.context.movesOnlyHostMemory();
     this.devices = domain.devices;
     this.slowdowns = domain.slowdowns;
     this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
@@ -115,9 +121,9 @@ public final class Engine {
       return false;
     }
     devices.attachThread();
-    boolean progressed = worker.progress();
-    boolean arrived = !recorded.isEmpty() && readRecorded();
-    arrived |= receiver.drain();
+    boolean progressed = !batches.isReading() && worker.progress();
+    boolean arrived = (batches.isReading() || !recorded.isEmpty()) && readRecorded();
+    arrived |= !batches.isReading() && receiver.drain();
     arrived |= !managed && streams.drain();
     boolean worked = requests.drain() || arrived;
     if (progressed && !worked) {
@@ -141,7 +147,10 @@ public final class Engine {
 
   /** Whether something was started since the last step that needs further steps. */
   public boolean awaitsProgress() {
-    return stepRequested || requests.awaitsProgress() || connections.anyLost();
+    return stepRequested
+        || batches.isReading()
+        || requests.awaitsProgress()
+        || connections.anyLost();
   }
 
   /** Whether UCX is busy with an operation, which a little patience is likely to see end. */
@@ -243,6 +252,7 @@ public final class Engine {
     exports.workerDestroyed();
     releaseMemory.run();
     sender.close();
+    receiver.close();
     streams.close();
   }
 
@@ -288,7 +298,10 @@ public final class Engine {
   }
 
   private boolean readRecorded() {
-    for (Inbound message = recorded.first(); message != null; message = recorded.first()) {
+    batches.readSome();
+    for (Inbound message = recorded.first();
+        message != null && !batches.isReading();
+        message = recorded.first()) {
       message.heldNode.unlink();
       protocol.arrived(message);
     }

@@ -7,20 +7,29 @@ import java.lang.foreign.MemorySegment;
  * What each side first tells the other, after the prefix that carries the protocol's version.
  *
  * @param senderId the number by which the other side is to name itself
+ * @param takesBatches whether short tag messages may come in batches
  */
 record Hello(
-    int senderId, long window, long maxMessageSize, long peerTimeoutMillis, UcxVersion ucx) {
+    int senderId,
+    long window,
+    long maxMessageSize,
+    long peerTimeoutMillis,
+    UcxVersion ucx,
+    boolean takesBatches) {
+  static final int WORDS = 6;
+
+  private static final long TAKES_BATCHES = 1;
   private static final int FIRST_WORD = WireFormat.LONGEST_PREFIX / Long.BYTES;
-  private static final int WORDS = 5;
 
   MemorySegment encode() {
     long version = (long) ucx.major() << 32 | (long) ucx.minor() << 16 | ucx.release();
+    long features = takesBatches ? TAKES_BATCHES : 0;
     return MemorySegment.ofArray(
-        new long[] {senderId, window, maxMessageSize, peerTimeoutMillis, version});
+        new long[] {senderId, window, maxMessageSize, peerTimeoutMillis, version, features});
   }
 
   /**
-   * Reads a whole header. Words that a later version adds are ignored.
+   * Reads a whole header. Words and features that a later version adds are ignored.
    *
    * @throws IllegalArgumentException naming what is wrong with it
    */
@@ -47,6 +56,7 @@ record Hello(
     UcxVersion version =
         new UcxVersion(
             (int) (ucx >>> 32) & 0xffff, (int) (ucx >>> 16) & 0xffff, (int) ucx & 0xffff);
-    return new Hello((int) senderId, window, maxMessageSize, timeout, version);
+    boolean takesBatches = (words[FIRST_WORD + 5] & TAKES_BATCHES) != 0;
+    return new Hello((int) senderId, window, maxMessageSize, timeout, version, takesBatches);
   }
 }

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +10,14 @@ import org.jspecify.annotations.Nullable;
 public final class Inbound {
   enum Form {
     TAGGED,
+    /** A tag message out of a batch, whose bytes are in {@link Inbound#words}. */
+    BATCHED,
     EAGER,
-    RENDEZVOUS
+    RENDEZVOUS;
+
+    boolean hasTag() {
+      return this == TAGGED || this == BATCHED;
+    }
   }
 
   private static final int USUAL_WORDS = 8;
@@ -104,16 +111,30 @@ public final class Inbound {
   }
 
   void readHeader(MemorySegment source, long offset, int size) {
-    if (words.length < Math.max(USUAL_WORDS, wordCount(size))) {
-      words = new long[Math.max(USUAL_WORDS, wordCount(size))];
-      wordBytes = MemorySegment.ofArray(words);
-    }
+    makeRoom(size);
     MemorySegment.copy(source, offset, wordBytes, 0, size);
     headerSize = size;
   }
 
+  /** Copies a batched message's bytes, as its batch does not last. */
+  void keepBytes(long address) {
+    makeRoom((int) size);
+    NativeMemory.read(address, wordBytes, size);
+  }
+
+  void restoreBytes(long address) {
+    NativeMemory.write(wordBytes, 0, address, size);
+  }
+
+  private void makeRoom(int size) {
+    if (words.length < Math.max(USUAL_WORDS, wordCount(size))) {
+      words = new long[Math.max(USUAL_WORDS, wordCount(size))];
+      wordBytes = MemorySegment.ofArray(words);
+    }
+  }
+
   String describe(Engine engine) {
-    String what = form == Form.TAGGED ? engine.describeTag(label) : "as active message " + label;
+    String what = form.hasTag() ? engine.describeTag(label) : "as active message " + label;
     return size + " bytes " + what + " from " + (sender == null ? "a peer" : sender);
   }
 

@@ -25,7 +25,7 @@ public final class Mailbox {
     }
     subscribed.set(id);
     for (Inbound message : held.toList()) {
-      if (message.form != Inbound.Form.TAGGED && !message.claimed && message.label == id) {
+      if (!message.form.hasTag() && !message.claimed && message.label == id) {
         offer(message);
       }
     }
@@ -44,7 +44,7 @@ public final class Mailbox {
     message.claimed = false;
     if (engine.isClosed() || isUnwanted(message.sender)) {
       drop(message);
-    } else if (message.form == Inbound.Form.TAGGED) {
+    } else if (message.form.hasTag()) {
       engine.receiver.match(message, false);
     } else {
       offer(message);

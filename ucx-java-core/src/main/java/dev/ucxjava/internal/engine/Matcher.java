@@ -50,7 +50,7 @@ final class Matcher {
     }
     for (Chain.Node<Inbound> node = held.head(); node != null; node = node.next) {
       Inbound message = node.item;
-      if (message.form == Inbound.Form.TAGGED
+      if (message.form.hasTag()
           && !message.claimed
           && takes(source, tag, mask, message.sender, message.label)) {
         return message;

@@ -15,6 +15,7 @@ public final class NativeCall extends Operation {
 
   /** Has UCX get the sends that it has completed out of this process. */
   public static Operation flush(Engine engine, Connection connection) {
+    connection.postBatch();
     if (connection.takesSends()) {
       return start(engine, "flush", connection, null, connection::flush);
     }

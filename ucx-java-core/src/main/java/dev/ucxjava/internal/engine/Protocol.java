@@ -57,7 +57,8 @@ public final class Protocol {
             settings.receiveWindow(),
             settings.maxMessageSize(),
             settings.peerTimeout().toMillis(),
-            engine.version);
+            engine.version,
+            engine.takesBatches);
     return hello.encode();
   }
 
@@ -112,6 +113,9 @@ public final class Protocol {
       violation = "it sent a message of an unknown kind, or with too short a header";
     } else if ((kind == Kind.HELLO || kind == Kind.DIAL) != (sender.state == State.CONNECTING)) {
       violation = "its hello is missing or came twice";
+    } else if (kind == Kind.BATCH && engine.takesBatches && !message.isRendezvous()) {
+      engine.batches.begin(sender, message);
+      return;
     } else {
       message.kind = kind;
       message.prefixSize = kind.prefixSize();
@@ -184,6 +188,9 @@ public final class Protocol {
           return "it answered an atomic that nobody asked for";
         }
       }
+      case BATCH -> {
+        return "it sent a batch by rendezvous, or without leave";
+      }
       case GRANT -> engine.attachments.grantArrived(sender, argument);
       case REVOKE -> engine.attachments.revokeArrived(sender, argument);
       case RELEASE -> engine.exports.releaseArrived(sender, argument);
@@ -212,6 +219,7 @@ public final class Protocol {
               + engine.version
               + "; mixed versions often fail or hang");
     }
+    sender.batches = hello.takesBatches() ? new BatchWriter(engine, sender) : null;
     sender.idAtPeer = hello.senderId();
     sender.flow.credit = Math.min(hello.window(), MOST_CREDIT);
     sender.peerMaxMessageSize = hello.maxMessageSize();

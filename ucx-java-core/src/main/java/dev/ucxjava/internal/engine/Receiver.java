@@ -11,6 +11,7 @@ import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.BufferType;
+import dev.ucxjava.internal.ucx.NativeMemory;
 import dev.ucxjava.internal.ucx.Status;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,7 @@ public final class Receiver {
   private final UcpWorker worker;
   private final Mailbox mailbox;
   private final Matcher matcher;
+  private final long restored = NativeMemory.allocateZeroed(WireFormat.LONGEST_ENTRY);
 
   Receiver(Engine engine, UcpWorker worker, Mailbox mailbox, boolean managed) {
     this.engine = engine;
@@ -81,7 +83,7 @@ public final class Receiver {
     receive.concern(message.claimant);
     if (engine.isClosed()) {
       receive.tag = message.label;
-      receive.forBody = message.form != Form.TAGGED;
+      receive.forBody = !message.form.hasTag();
       receive.finish(workerClosed(receive));
     } else {
       take(receive, message);
@@ -108,11 +110,22 @@ public final class Receiver {
   /** Takes the tag messages out of UCX's queue, and returns whether there were any. */
   boolean drain() {
     boolean any = false;
-    for (long handle = worker.probe(); handle != 0; handle = worker.probe()) {
-      arrived(handle, worker.probedTag(), worker.probedSize());
+    while (takeFromUcx()) {
       any = true;
     }
     return any;
+  }
+
+  /** Takes messages out of UCX's queue until that many of the sender's have come from it. */
+  void drainUpTo(Connection sender, long count) {
+    boolean more = true;
+    while (more && sender.tagsArrived < count) {
+      more = takeFromUcx();
+    }
+  }
+
+  void close() {
+    NativeMemory.free(restored);
   }
 
   /** Fails the receive that waits for the answer with that correlation, if one does. */
@@ -138,7 +151,12 @@ public final class Receiver {
     }
   }
 
-  private void arrived(long handle, long wireTag, long size) {
+  private boolean takeFromUcx() {
+    long handle = worker.probe();
+    if (handle == 0) {
+      return false;
+    }
+    long wireTag = worker.probedTag();
     Connection sender = null;
     long tag = wireTag;
     if (engine.managed) {
@@ -147,9 +165,16 @@ public final class Receiver {
       if (sender == null || sender.hasEnded()) {
         // It comes from a peer that was given up for dead.
         mailbox.dropTagged(handle);
-        return;
+        return true;
       }
+      sender.tagsArrived++;
     }
+    arrived(sender, tag, worker.probedSize(), Form.TAGGED, handle);
+    return true;
+  }
+
+  /** A tag message has come. The handle is UCX's, or the address of a batched message's bytes. */
+  void arrived(@Nullable Connection sender, long tag, long size, Form form, long handle) {
     engine.countArrival(sender, size);
     Receive receive = usableReceiveFor(sender, tag);
     if (receive != null
@@ -158,8 +183,8 @@ public final class Receiver {
       // The usual case needs no record of the message.
       bind(receive, sender, tag, size);
       if (provideMemory(receive)) {
-        transfer(receive, Form.TAGGED, handle);
-      } else {
+        transfer(receive, form, handle);
+      } else if (form == Form.TAGGED) {
         mailbox.dropTagged(handle);
       }
       if (sender != null) {
@@ -168,7 +193,10 @@ public final class Receiver {
       }
       return;
     }
-    Inbound message = mailbox.blank(Form.TAGGED, handle, tag, size);
+    Inbound message = mailbox.blank(form, form == Form.TAGGED ? handle : 0, tag, size);
+    if (form == Form.BATCHED) {
+      message.keepBytes(handle);
+    }
     mailbox.hold(message, sender);
     if (size > engine.maxMessageSize) {
       refuseOversized(receive, message);
@@ -191,7 +219,7 @@ public final class Receiver {
   }
 
   private void take(Receive receive, Inbound message) {
-    receive.forBody = message.form != Form.TAGGED;
+    receive.forBody = !message.form.hasTag();
     bind(receive, message.sender, message.label, message.size);
     if (receive.claims) {
       message.claimed = true;
@@ -203,7 +231,10 @@ public final class Receiver {
       receive.finish(
           new MessageTruncatedException(receive.describe(), receive.size, receive.capacity));
     } else if (provideMemory(receive)) {
-      transfer(receive, message.form, message.handle);
+      if (message.form == Form.BATCHED) {
+        message.restoreBytes(restored);
+      }
+      transfer(receive, message.form, message.form == Form.BATCHED ? restored : message.handle);
       mailbox.forget(message);
     } else {
       mailbox.drop(message);
@@ -257,6 +288,9 @@ public final class Receiver {
       result = Status.OK;
     } else if (form == Form.TAGGED) {
       result = worker.receiveTagged(handle, address, count, type, slot);
+    } else if (form == Form.BATCHED) {
+      type.fill(address, handle, receive.size);
+      result = Status.OK;
     } else if (form == Form.EAGER && isOnDevice(memory) && !worker.copiesBodiesToDevices()) {
       result = engine.devices.copy(handle, receive.address, receive.size);
       worker.dropBody(handle);

@@ -114,7 +114,7 @@ final class Report {
     String state =
         message.claimed
             ? "claimed but not fetched"
-            : message.form == Inbound.Form.TAGGED ? "unmatched" : "without a handler";
+            : message.form.hasTag() ? "unmatched" : "without a handler";
     Connection sender = message.sender;
     boolean blocking =
         engine.managed

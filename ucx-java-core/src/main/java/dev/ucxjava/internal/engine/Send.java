@@ -13,6 +13,8 @@ final class Send extends Operation {
     MESSAGE,
     /** Bytes of UCX's own stream. */
     STREAM,
+    /** Short tag messages that have each been counted. */
+    BATCH,
     /** The protocol's own: it needs no credit and is not counted. */
     CONTROL
   }
@@ -63,6 +65,7 @@ final class Send extends Operation {
           case TAGGED, SYNCHRONOUS -> size + " bytes " + engine.describeTag(label);
           case MESSAGE -> size + " bytes as active message " + label;
           case STREAM -> size + " bytes of the stream";
+          case BATCH -> "a batch of short messages";
           case CONTROL -> "a control message";
         };
     return "send of " + what + " to " + connection;

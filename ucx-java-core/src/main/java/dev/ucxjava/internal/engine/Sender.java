@@ -174,6 +174,17 @@ public final class Sender {
     send.attach(Outcome.IGNORED, 0);
   }
 
+  /** Takes over the reference to the block. */
+  Send batch(Connection to, Block batch, long size) {
+    Send send = prepare(to, Form.BATCH, 0, batch);
+    send.flags = UcpEndpoint.messageFlags(Delivery.EAGER, false);
+    send.address = batch.address();
+    send.size = size;
+    putHeader(to, send, Kind.BATCH, to.tagsSent, MemorySegment.NULL);
+    post(to, send);
+    return send;
+  }
+
   void grant(Connection to, long credit) {
     FlowControl flow = to.flow;
     flow.credit += credit;
@@ -241,7 +252,11 @@ public final class Sender {
   }
 
   private void post(Connection to, Send send) {
-    if (send.form != Form.CONTROL) {
+    to.postBatch();
+    if (send.form == Form.TAGGED || send.form == Form.SYNCHRONOUS) {
+      to.tagsSent++;
+    }
+    if (send.form != Form.CONTROL && send.form != Form.BATCH) {
       to.countSent(send.headerSize, send.size);
     }
     MemoryOwner memory = send.memory;

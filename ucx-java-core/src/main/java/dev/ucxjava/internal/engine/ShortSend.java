@@ -5,14 +5,14 @@ import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A message that UCX took within the call. It is over before anybody sees it and needs no
- * bookkeeping, so one serves a whole engine.
+ * A message that UCX or a batch took within the call. It is over before anybody sees it and needs
+ * no bookkeeping, so one serves a whole engine.
  *
  * <p>Each attempt returns false, having sent nothing, if the message has to take the general way.
  */
 final class ShortSend extends Operation {
   /** Fits a slot of a shared-memory queue, which is as much as UCX takes without a request. */
-  private static final long LONGEST = 88;
+  private static final long LONGEST = WireFormat.LONGEST_ENTRY;
 
   private final long bytes = NativeMemory.allocateZeroed(LONGEST);
 
@@ -24,9 +24,18 @@ final class ShortSend extends Operation {
     if (!mayGo(to, 0, size)) {
       return false;
     }
-    NativeMemory.write(data, offset, bytes, size);
-    return to.endpoint.trySendTagged(WireFormat.withSender(tag, to.idAtPeer), bytes, size)
-        && sent(to, 0, size);
+    if (!to.isBatching()) {
+      NativeMemory.write(data, offset, bytes, size);
+      if (to.endpoint.trySendTagged(WireFormat.withSender(tag, to.idAtPeer), bytes, size)) {
+        to.tagsSent++;
+        return sent(to, 0, size);
+      }
+    }
+    if (to.batches == null) {
+      return false;
+    }
+    to.batches.add(tag, data, offset, size);
+    return sent(to, 0, size);
   }
 
   /** For the managed wire, whose messages need none of UCX's flags. */
@@ -40,7 +49,7 @@ final class ShortSend extends Operation {
       long offset,
       long size) {
     long headerSize = kind.prefixSize() + header.byteSize();
-    if (!engine.managed || !mayGo(to, headerSize, size)) {
+    if (!engine.managed || to.isBatching() || !mayGo(to, headerSize, size)) {
       return false;
     }
     WireFormat.putPrefix(bytes, kind, id, to.idAtPeer, argument);

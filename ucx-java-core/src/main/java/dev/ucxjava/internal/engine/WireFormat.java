@@ -17,6 +17,9 @@ final class WireFormat {
   static final int MAX_SENDER = 0x7fff;
   static final int LONGEST_PREFIX = 2 * Long.BYTES;
 
+  /** The most bytes that a message in a batch has. */
+  static final int LONGEST_ENTRY = 88;
+
   /** Set in tags that the library itself uses, which no receive of the user's can match. */
   static final long INTERNAL = Long.MIN_VALUE;
 
@@ -47,7 +50,8 @@ final class WireFormat {
     RELEASE,
     ATOMIC,
     RESULT,
-    DIAL;
+    DIAL,
+    BATCH;
 
     private static final Kind[] ALL = values();
 
@@ -97,6 +101,20 @@ final class WireFormat {
 
   static long withoutSender(long wireTag) {
     return wireTag & (INTERNAL | Tags.MAX_MANAGED);
+  }
+
+  /** What starts a message in a batch: its tag, with the size where the sender would be. */
+  static long entryWord(long tag, long size) {
+    return withSender(tag, (int) size);
+  }
+
+  static int sizeOfEntry(long word) {
+    return senderOfTag(word);
+  }
+
+  /** What a message takes of a batch: that word, and its bytes up to the next whole one. */
+  static long entryLength(long size) {
+    return Long.BYTES + ((size + Long.BYTES - 1) & -Long.BYTES);
   }
 
   static boolean isInternal(long tag) {

@@ -27,7 +27,7 @@ public final class Driver {
   private static final int YIELDS_IN_A_CROWD = 16;
 
   /** Twice what a step brings in from shared memory, so that a backlog shrinks. */
-  private static final int TAKEN_PER_STEP = 32;
+  private static final int PASSES_PER_STEP = 32;
 
   final Engine engine;
   final Threading threading;
@@ -54,7 +54,7 @@ public final class Driver {
   private boolean abandoned;
 
   // Hints, whose races do no harm.
-  private int takenSinceStep;
+  private int passesSinceStep;
   private int transfersAtLastPark;
 
   public Driver(Engine engine, Threading threading) {
@@ -99,12 +99,13 @@ public final class Driver {
   }
 
   /**
-   * A receive has found its message waiting. Such a caller never waits, so it steps the engine now
-   * and then; the progress thread would otherwise pile up messages faster than it takes them.
+   * A receive has found its message waiting, or a send has joined a batch. Such a caller never
+   * waits, so it steps the engine now and then. The progress thread would otherwise fight it for
+   * the lock, and pile up messages faster than it takes them.
    */
-  public void tookWaitingMessage() {
-    if (++takenSinceStep >= TAKEN_PER_STEP) {
-      takenSinceStep = 0;
+  public void passedWithoutWaiting() {
+    if (++passesSinceStep >= PASSES_PER_STEP) {
+      passesSinceStep = 0;
       turn(null);
     }
   }

@@ -7,5 +7,14 @@ public enum BufferType {
   /** Contiguous memory of a type that UCX finds out. */
   DETECT,
   /** An array of {@code ucp_dt_iov_t}. */
-  IOV
+  IOV;
+
+  /** Copies bytes into such a buffer, which must not be a device's. */
+  public void fill(long buffer, long source, long size) {
+    if (this == IOV) {
+      IoVectors.scatter(source, size, buffer);
+    } else {
+      NativeMemory.copy(source, buffer, size);
+    }
+  }
 }

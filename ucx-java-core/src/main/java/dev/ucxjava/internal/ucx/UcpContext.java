@@ -117,6 +117,10 @@ public final class UcpContext {
     return (memoryTypes & 1L << Ucp.UCS_MEMORY_TYPE_CUDA()) != 0;
   }
 
+  public boolean movesOnlyHostMemory() {
+    return memoryTypes == 1L << Ucp.UCS_MEMORY_TYPE_HOST();
+  }
+
   /** Drops a reference: the opener's, or a worker's. */
   public synchronized void release() {
     if (--references == 0) {

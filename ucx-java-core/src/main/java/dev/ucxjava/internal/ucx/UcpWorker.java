@@ -148,11 +148,7 @@ public final class UcpWorker {
     if (type == BufferType.DETECT && copiesBodiesToDevices()) {
       return fetchBody(data, buffer, count, type, 0);
     }
-    if (type == BufferType.IOV) {
-      IoVectors.scatter(data, size, buffer);
-    } else {
-      NativeMemory.copy(data, buffer, size);
-    }
+    type.fill(buffer, data, size);
     dropBody(data);
     return Status.OK;
   }

@@ -9,20 +9,16 @@ import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.ucx.BufferType;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
-import dev.ucxjava.testing.Waits;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -37,13 +33,11 @@ class ProtocolFuzzTest {
 
   private final Random random = new Random(Long.getLong("ucxjava.faults.seed", 1));
   private final Pair pair = new Pair(builder -> builder.closeTimeout(Duration.ofMillis(50)));
-  private final Domain domain = new Domain(Map.of(), false);
-  private final Engine rogue = domain.newEngine(settings(), new Deaf());
+  private final BareEngine rogue = new BareEngine();
 
   @AfterEach
   void close() {
-    rogue.destroy();
-    domain.close();
+    rogue.close();
     pair.close();
   }
 
@@ -53,7 +47,7 @@ class ProtocolFuzzTest {
     pair.serverWorker.onMessage(0, message -> message.receive().thenAccept(Buffer::close));
     int violations = 0;
     for (int round = 0; round < Integer.getInteger("ucxjava.faults.fuzz", 100); round++) {
-      Connection connection = connect();
+      Connection connection = rogue.connect(pair.listener);
       Endpoint victim = pair.nextAccepted();
       var pending = victim.receive(1);
       for (int i = 0; i < 8; i++) {
@@ -68,7 +62,7 @@ class ProtocolFuzzTest {
           connection,
           new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer) | 0xffff},
           8);
-      stepUntil(connection::hasEnded);
+      rogue.stepUntil(connection::hasEnded);
 
       assertThat(failureOf(pending))
           .isInstanceOfAny(PeerFailedException.class, EndpointClosedException.class);
@@ -103,12 +97,6 @@ class ProtocolFuzzTest {
     assertThat(sound).isPositive();
   }
 
-  private Connection connect() {
-    Connection connection = rogue.connections.connect(pair.listener.localAddress(), this);
-    stepUntil(() -> !connection.isConnecting());
-    return connection;
-  }
-
   private long[] randomWords() {
     return LongStream.generate(
             () -> random.nextInt(4) == 0 ? random.nextLong() : EDGES[random.nextInt(EDGES.length)])
@@ -121,13 +109,14 @@ class ProtocolFuzzTest {
       return;
     }
     Block block =
-        rogue.payloads.copyOf(MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
+        rogue.engine.payloads.copyOf(
+            MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
     long bodySize = random.nextInt(3) * 4;
     int flags =
         UcpEndpoint.messageFlags(Delivery.values()[random.nextInt(3)], random.nextBoolean());
     long bytes = block.address();
     NativeCall.start(
-            rogue,
+            rogue.engine,
             "fuzz",
             to,
             block,
@@ -142,38 +131,5 @@ class ProtocolFuzzTest {
                     flags,
                     slot))
         .attach(Outcome.IGNORED, 0);
-  }
-
-  private void stepUntil(BooleanSupplier condition) {
-    Waits.until(
-        "the rogue's connection has moved on",
-        () -> {
-          for (int i = 0; i < 64; i++) {
-            rogue.step();
-          }
-          return condition.getAsBoolean();
-        });
-  }
-
-  private static Settings settings() {
-    Duration minute = Duration.ofMinutes(1);
-    return new Settings(
-        Wire.MANAGED, true, minute, minute, minute, minute, Long.MAX_VALUE, 1 << 20, 1 << 20);
-  }
-
-  private static final class Deaf implements Host {
-    @Override
-    public void opened(Connection connection) {}
-
-    @Override
-    public void ended(Connection connection) {}
-
-    @Override
-    public void messageArrived(Inbound message) {}
-
-    @Override
-    public void execute(Runnable task) {
-      task.run();
-    }
   }
 }
