@@ -50,7 +50,7 @@ final class WorkerCore implements Host, Context.Member {
   final Handlers handlers;
 
   private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
-  private final AtomicReference<@Nullable Consumer<Endpoint>> onDialled = new AtomicReference<>();
+  private final AtomicReference<@Nullable Accepted> onDialled = new AtomicReference<>();
   private volatile boolean closing;
 
   WorkerCore(Context context, Settings settings, Threading threading) {
@@ -172,7 +172,7 @@ final class WorkerCore implements Host, Context.Member {
   /** Has the callback take the endpoints of peers that connect to this worker's address. */
   Registration onDialled(Consumer<Endpoint> onAccept) {
     // An object of its own, as the same callback may be registered again later.
-    Consumer<Endpoint> entry = onAccept::accept;
+    Accepted entry = new Accepted(onAccept);
     if (!onDialled.compareAndSet(null, entry)) {
       throw new IllegalStateException(
           "onConnectByAddress has a callback; close its registration first");
@@ -183,7 +183,9 @@ final class WorkerCore implements Host, Context.Member {
   WorkerAddress address() {
     Accepted origin =
         new Accepted(
-            endpoint -> Optional.ofNullable(onDialled.get()).ifPresent(to -> to.accept(endpoint)));
+            endpoint ->
+                Optional.ofNullable(onDialled.get())
+                    .ifPresent(to -> to.onAccept().accept(endpoint)));
     return locked(
         () -> {
           requireOpen();
