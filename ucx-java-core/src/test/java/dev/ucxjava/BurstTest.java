@@ -72,12 +72,14 @@ class BurstTest implements PollHandler {
   void theLastOfABurstArrivesThoughItsSenderDoesNoMore() {
     open(Route.SHARED_MEMORY);
     Endpoint sender = connect();
-    for (int i = 0; i < COUNT; i++) {
+    // More than UCX's queue holds, and fewer than would make the sender wait.
+    int count = 1000;
+    for (int i = 0; i < count; i++) {
       sender.send(1, Bytes.pattern(8, i));
     }
 
-    pollUntil(() -> poller.stats().heldMessages() == COUNT);
-    assertThat(sender.traffic().messagesSent()).isEqualTo(COUNT);
+    pollUntil(() -> poller.stats().heldMessages() == count);
+    assertThat(sender.traffic().messagesSent()).isEqualTo(count);
   }
 
   @Test
@@ -87,8 +89,8 @@ class BurstTest implements PollHandler {
     for (int i = 0; i < COUNT; i++) {
       sender.send(1, Bytes.pattern(8, i));
     }
+    assertThat(sender.send(1, Bytes.pattern(8, 0))).as("a send behind so many").isNotDone();
     CompletableFuture<Void> flushed = sender.flush();
-    sender.send(1, Bytes.pattern(8, 0));
     assertThat(flushed).isNotDone();
 
     sender.abort();

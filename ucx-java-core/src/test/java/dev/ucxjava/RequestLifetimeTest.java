@@ -9,6 +9,7 @@ import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -42,16 +43,30 @@ class RequestLifetimeTest {
   }
 
   @Test
-  void givingUpOnTheBodyYieldsTheEarlyReply() {
+  void aRequestThatWaitsOnlyForItsBodyCanBeCancelled() {
     try (Pair pair = new Pair();
         Buffer body = pair.context.allocate(RENDEZVOUS_SIZE)) {
       CompletableFuture<Buffer> reply = answeredEarly(pair, body.segment());
 
-      assertThat(reply.cancel(false)).isFalse();
-      try (Buffer answer = await(reply)) {
-        assertThat(Bytes.text(answer.segment())).isEqualTo("early");
-      }
+      assertThat(reply.cancel(false)).isTrue();
       handled.complete(null);
+    }
+  }
+
+  @Test
+  void anAllocatedReplyIsFetchedAtOnceAndEndsWithTheBody() {
+    try (Pair pair = new Pair();
+        Arena arena = pair.context.newArena()) {
+      MemorySegment large = Bytes.fill(arena.allocate(RENDEZVOUS_SIZE), 7);
+      hold(pair);
+      CompletableFuture<MemorySegment> reply = pair.client.request(ID, NULL, large, arena);
+
+      await(await(handed).reply(large));
+      Waits.until(
+          "only the body is left", () -> pair.clientWorker.stats().pendingOperations() == 1);
+      assertThat(reply).isNotDone();
+      handled.complete(null);
+      Bytes.check(await(reply), RENDEZVOUS_SIZE, 7);
     }
   }
 
@@ -93,12 +108,16 @@ class RequestLifetimeTest {
   }
 
   private CompletableFuture<Buffer> request(Pair pair, MemorySegment body) {
+    hold(pair);
+    return pair.client.request(ID, NULL, body);
+  }
+
+  private void hold(Pair pair) {
     pair.serverWorker.onMessage(
         ID,
         message -> {
           handed.complete(message);
           return handled;
         });
-    return pair.client.request(ID, NULL, body);
   }
 }

@@ -32,13 +32,15 @@ final class BatchReader {
     position = 0;
   }
 
-  void readSome() {
+  /** Reads the step's share, or all of it. */
+  void read(boolean all) {
     Inbound message = batch;
     Connection from = sender;
     if (message == null || from == null) {
       return;
     }
-    for (int i = 0; i < MESSAGES_PER_STEP && position < message.size && !from.hasEnded(); i++) {
+    int most = all ? Integer.MAX_VALUE : MESSAGES_PER_STEP;
+    for (int i = 0; i < most && position < message.size && !from.hasEnded(); i++) {
       long entry = message.handle + position;
       long left = message.size - position;
       long word = left < Long.BYTES ? -1 : NativeMemory.getLong(entry);

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class BatchWriter implements Outcome {
   private static final int CAPACITY = 2048;
 
+  /** Beyond these, sends wait for UCX one by one, and so slow their caller. */
+  private static final int MOST_IN_FLIGHT = 16;
+
   private final Engine engine;
   private final Connection to;
   private @Nullable Block open;
@@ -29,6 +32,11 @@ final class BatchWriter implements Outcome {
   /** Whether a short message has to join a batch, as it would otherwise overtake one. */
   boolean isActive() {
     return inFlight > 0;
+  }
+
+  /** A connection's first message waits for UCX, whose refusal then means that it is not set up. */
+  boolean hasRoom() {
+    return inFlight < MOST_IN_FLIGHT && to.tagsSent > 0;
   }
 
   void add(long tag, MemorySegment data, long offset, long size) {

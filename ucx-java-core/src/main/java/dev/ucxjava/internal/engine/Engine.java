@@ -82,6 +82,7 @@ public final class Engine {
   private int stepsUntilClock;
   private long lastClockReading;
   private int partialSteps;
+  private boolean stepsAreRare;
   private boolean knocked;
   private boolean stepRequested;
   private boolean closed;
@@ -298,12 +299,16 @@ public final class Engine {
   }
 
   private boolean readRecorded() {
-    batches.readSome();
+    batches.read(stepsAreRare);
     for (Inbound message = recorded.first();
         message != null && !batches.isReading();
         message = recorded.first()) {
       message.heldNode.unlink();
       protocol.arrived(message);
+      if (stepsAreRare) {
+        // Heartbeats would wait too long behind batches that are read in shares.
+        batches.read(true);
+      }
     }
     return true;
   }
@@ -324,7 +329,8 @@ public final class Engine {
   /** Reads the clock, which is too dear for every step of a fast loop, and ticks if it is time. */
   private boolean readClock() {
     long reading = elapsed();
-    stepsUntilClock = reading - lastClockReading > SLOW_POLLING_NANOS ? 1 : STEPS_PER_CLOCK_READING;
+    stepsAreRare = reading - lastClockReading > SLOW_POLLING_NANOS;
+    stepsUntilClock = stepsAreRare ? 1 : STEPS_PER_CLOCK_READING;
     lastClockReading = reading;
     worker.tcp().timeIs(reading);
     if (closed || reading - now < TICK_NANOS / 2) {

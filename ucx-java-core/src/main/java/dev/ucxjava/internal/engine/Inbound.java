@@ -37,6 +37,9 @@ public final class Inbound {
    */
   @Nullable Connection claimant;
 
+  /** Of a claimed reply, the request that its fetch is to follow. */
+  @Nullable SentRequest request;
+
   /** UCX's handle to the bytes, or 0 if it holds none. */
   long handle;
 

@@ -105,6 +105,7 @@ public final class Mailbox {
     message.heldNode.unlink();
     message.sender = null;
     message.claimant = null;
+    message.request = null;
     message.handle = 0;
     spares.keep(message);
     if (sender != null) {

@@ -59,7 +59,7 @@ public abstract class Operation {
   /** Has the result reported, now if there is one. The token is for the outcome's own use. */
   public final void attach(Outcome outcome, long token) {
     this.token = token;
-    if (stage() == Stage.OVER) {
+    if (isOver()) {
       outcome.ended(this);
       dispose();
     } else {
@@ -69,7 +69,7 @@ public abstract class Operation {
 
   /** If it has succeeded already, disposes of it in place of {@link #attach} and returns true. */
   public final boolean disposeIfDone() {
-    if (stage() != Stage.OVER || failure != null) {
+    if (!isOver() || failure != null) {
       return false;
     }
     dispose();
@@ -77,7 +77,7 @@ public abstract class Operation {
   }
 
   public final boolean isOver() {
-    return stage() == Stage.OVER;
+    return stage() == Stage.OVER && !heldBack;
   }
 
   /** Gives up on it, and reports nothing. Returns false if it has to run to its end. */

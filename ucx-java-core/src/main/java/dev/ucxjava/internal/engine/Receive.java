@@ -52,8 +52,8 @@ public final class Receive extends Operation {
 
   @Nullable Inbound claimed;
 
-  /** The unfinished send of the request whose reply it waits for. */
-  private @Nullable Send request;
+  /** The unfinished request whose reply it waits for. */
+  private @Nullable SentRequest request;
 
   Receive(Engine engine) {
     super(engine);
@@ -128,26 +128,46 @@ public final class Receive extends Operation {
   }
 
   /**
-   * Ties it to the send of its request. It fails with that, withdraws it, and is not reported
-   * before it: the one future of both lets the user change the request's body.
+   * Ties it to the send of its request: it fails with that, withdraws it, and is not over before
+   * it. A claim is not held back, as the peer may keep the request until its reply is fetched.
    */
-  void follow(Send send) {
-    request = send;
-    heldBack = true;
-    send.attach(this::requestEnded, 0);
+  void follow(SentRequest sent) {
+    if (sent.isUnfinished()) {
+      request = sent;
+      sent.follower = this;
+      heldBack = !claims;
+    }
+  }
+
+  /** Unties it from its request, and returns that. */
+  @Nullable SentRequest unfollow() {
+    SentRequest sent = request;
+    if (sent != null) {
+      sent.follower = null;
+      request = null;
+      heldBack = false;
+    }
+    return sent;
+  }
+
+  void requestEnded(@Nullable UcxException failure) {
+    unfollow();
+    if (isOver()) {
+      report();
+    } else if (failure != null && stage() == Stage.WAITING) {
+      finish(failure);
+    }
   }
 
   @Override
   public boolean withdraw() {
-    if (request == null || stage() == Stage.IN_FLIGHT) {
+    boolean onlyHeldBack = heldBack && stage() == Stage.OVER;
+    withdrawRequest();
+    if (!onlyHeldBack) {
       return super.withdraw();
     }
-    dropRequest();
-    if (!isOver()) {
-      return super.withdraw();
-    }
-    report();
-    return false;
+    discard();
+    return true;
   }
 
   /** Disposes of a receive that has no outcome yet, and no message. */
@@ -207,7 +227,7 @@ public final class Receive extends Operation {
 
   @Override
   void recycle() {
-    dropRequest();
+    withdrawRequest();
     if (staged) {
       // It may be a large array of the user's.
       target = null;
@@ -216,22 +236,10 @@ public final class Receive extends Operation {
     engine.receiver.spares.keep(this);
   }
 
-  private void requestEnded(Operation send) {
-    request = null;
-    heldBack = false;
-    if (isOver()) {
-      report();
-    } else if (send.failure() != null && stage() == Stage.WAITING) {
-      finish(send.failure());
-    }
-  }
-
-  private void dropRequest() {
-    Send send = request;
-    if (send != null) {
-      request = null;
-      heldBack = false;
-      send.withdraw();
+  private void withdrawRequest() {
+    SentRequest sent = unfollow();
+    if (sent != null) {
+      sent.withdraw();
     }
   }
 }

@@ -86,6 +86,9 @@ public final class Receiver {
       receive.forBody = !message.form.hasTag();
       receive.finish(workerClosed(receive));
     } else {
+      if (message.request != null) {
+        receive.follow(message.request);
+      }
       take(receive, message);
     }
     return receive;
@@ -224,6 +227,7 @@ public final class Receiver {
     if (receive.claims) {
       message.claimed = true;
       message.claimant = receive.source();
+      message.request = receive.unfollow();
       receive.claimed = message;
       receive.finish(null);
     } else if (message.size > receive.capacity) {

@@ -129,7 +129,9 @@ public final class Sender {
     if (reply.isOver()) {
       send.attach(Outcome.IGNORED, 0);
     } else if (!send.disposeIfDone()) {
-      reply.follow(send);
+      SentRequest sent = new SentRequest(send);
+      reply.follow(sent);
+      send.attach(sent, 0);
     }
   }
 
@@ -253,9 +255,6 @@ public final class Sender {
 
   private void post(Connection to, Send send) {
     to.postBatch();
-    if (send.form == Form.TAGGED || send.form == Form.SYNCHRONOUS) {
-      to.tagsSent++;
-    }
     if (send.form != Form.CONTROL && send.form != Form.BATCH) {
       to.countSent(send.headerSize, send.size);
     }
@@ -284,6 +283,10 @@ public final class Sender {
       result =
           to.endpoint.sendMessage(
               id, send.header, send.headerSize, send.address, count, type, send.flags, slot);
+    }
+    if ((send.form == Form.TAGGED || send.form == Form.SYNCHRONOUS)
+        && (result == Status.OK || Status.isRequest(result))) {
+      to.tagsSent++;
     }
     if (result == Status.OK) {
       send.succeeded(0);

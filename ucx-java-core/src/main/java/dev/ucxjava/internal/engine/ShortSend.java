@@ -31,7 +31,7 @@ final class ShortSend extends Operation {
         return sent(to, 0, size);
       }
     }
-    if (to.batches == null) {
+    if (to.batches == null || !to.batches.hasRoom()) {
       return false;
     }
     to.batches.add(tag, data, offset, size);
