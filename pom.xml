@@ -35,6 +35,8 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- ./build sets this to the UCX that scripts/get-ucx provides. -->
     <ucx.prefix>${maven.multiModuleProjectDirectory}/target/no-ucx-use-the-build-script</ucx.prefix>
+    <!-- Tests mostly wait for their peers. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>

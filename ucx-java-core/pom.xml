@@ -11,11 +11,6 @@
   <artifactId>ucx-java-core</artifactId>
   <description>The ucx-java library.</description>
 
-  <properties>
-    <!-- Every other module waits for these tests, which in turn mostly wait for their peers. -->
-    <forkCount>2</forkCount>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -32,6 +32,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -309,9 +310,12 @@ class RemoteMemoryTest {
     try (Pair pair = new Pair(context, builder -> builder.sendQueueLimit(1))) {
       Region region = pair.serverWorker.allocateRegion(SIZE);
       RemoteRegion remote = attach(pair, region);
+      MemorySegment data = Bytes.pattern(SIZE - 8, 0);
+      // Only a put that follows another closely finds the queue full.
       Waits.until(
           "a put is refused",
-          () -> remote.put(8, Bytes.pattern(SIZE - 8, 0)).isCompletedExceptionally());
+          () ->
+              IntStream.range(0, 8).anyMatch(_ -> remote.put(8, data).isCompletedExceptionally()));
       remote.fence();
       Waits.until("all has ended", () -> pair.clientWorker.stats().pendingOperations() == 0);
 
