@@ -97,7 +97,10 @@ public final class Attachments {
   }
 
   void tick() {
-    keyed.forEach(Attachment::tick);
+    // Even an empty set makes an iterator, and a poller is to make no garbage.
+    if (!keyed.isEmpty()) {
+      keyed.forEach(Attachment::tick);
+    }
   }
 
   void advance() {
