@@ -97,6 +97,26 @@ class BurstTest implements PollHandler {
     pollUntil(() -> flushed.isDone() && sender.worker().stats().pooledBytesInUse() == 0);
   }
 
+  @Test
+  void aReceiverThatAbortsInTheMiddleOfABurstServesTheNextPeer() {
+    open(Route.SHARED_MEMORY);
+    Endpoint sender = connect();
+    for (int i = 0; i < COUNT; i++) {
+      sender.send(1, Bytes.pattern(8, i));
+    }
+    // Past the 256 that UCX's queue took one by one.
+    Waits.until(
+        "part of the burst has come",
+        () -> poller.poll(this) > 0 && poller.stats().heldMessages() > 300);
+    links.getFirst().abort();
+
+    CompletableFuture<Void> end = sender.closed();
+    pollUntil(() -> end.isDone() && poller.stats().heldMessages() == 0);
+    assertThat(Waits.failureOf(end)).isInstanceOf(PeerFailedException.class);
+    connect().send(1, Bytes.pattern(8, 0));
+    pollUntil(() -> links.getLast().probe(1) == 8);
+  }
+
   private void open(Route route) {
     context = route.context();
     poller = context.newPoller();

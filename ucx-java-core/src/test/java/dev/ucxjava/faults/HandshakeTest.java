@@ -10,9 +10,12 @@ import dev.ucxjava.Poller;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Prerequisites;
 import dev.ucxjava.testing.Waits;
 import java.time.Duration;
+import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -53,6 +56,31 @@ class HandshakeTest implements PollHandler {
         opened = complete ? 2 : 0;
       }
       assertThat(opened).as("the sides that had opened in the last round").isEqualTo(2);
+    }
+  }
+
+  /** A request that UCX read during the close would keep its socket, and corrupt the heap. */
+  @Test
+  void aClientThatArrivesAsItsServerClosesIsTurnedAway() {
+    Prerequisites.ucxThatSurvivesChurn();
+    Random random = new Random(Long.getLong("ucxjava.faults.seed", 1));
+    try (var context = Context.create()) {
+      var builder = context.workerBuilder().wire(Wire.PLAIN).connectTimeout(Peer.NEVER);
+      Poller client = builder.buildPoller();
+      for (int round = 0; round < 80; round++) {
+        Poller server = builder.closeTimeout(Duration.ofMillis(1)).buildPoller();
+        client.connect(server.listen(Pair.ANY_PORT).localAddress());
+        LockSupport.parkNanos(random.nextInt(2) * 300_000L);
+        for (int polls = random.nextInt(1, 4); polls > 0; polls--) {
+          client.poll(this);
+        }
+
+        server.close();
+
+        Waits.until(
+            "the client has noticed",
+            () -> client.poll(this) == 0 && client.stats().endpoints() == 0);
+      }
     }
   }
 

@@ -34,7 +34,7 @@ final class BatchWriter implements Outcome {
     return inFlight > 0;
   }
 
-  /** A connection's first message waits for UCX, whose refusal then means that it is not set up. */
+  /** There is none for a connection's first message, which UCX refuses until it is wired up. */
   boolean hasRoom() {
     return inFlight < MOST_IN_FLIGHT && to.tagsSent > 0;
   }

@@ -239,10 +239,11 @@ public final class Engine {
       }
     }
     // UCX ends the requests of a cut connection in its next steps.
-    long deadline = after(Connections.GRACE);
-    boolean worked = true;
-    while ((worked || requests.anyAwaited()) && elapsed() < deadline) {
-      worked = step();
+    runDry();
+    if (!acceptors.isEmpty()) {
+      // A client whose request it has only just read must be rejected, or its socket stays open.
+      worker.awaitBackgroundThread();
+      runDry();
     }
     mailbox.close();
     requests.drain();
@@ -296,6 +297,15 @@ public final class Engine {
     return managed && WireFormat.isInternal(tag)
         ? WireFormat.describeInternal(tag)
         : "with tag 0x" + Long.toHexString(tag);
+  }
+
+  /** Steps until two in a row are idle, as UCX may read a client's request at the end of one. */
+  private void runDry() {
+    long deadline = after(Connections.GRACE);
+    int idleSteps = 0;
+    while ((idleSteps < 2 || requests.anyAwaited()) && elapsed() < deadline) {
+      idleSteps = step() ? 0 : idleSteps + 1;
+    }
   }
 
   private boolean readRecorded() {

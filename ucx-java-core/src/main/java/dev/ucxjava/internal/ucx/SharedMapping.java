@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 public record SharedMapping(long address, long size, Identity identity) {
   // Linked by hand, as mremap is variadic.
   private static final MethodHandle REMAP =
-      link(
+      Linkage.libc(
           "mremap",
           FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT),
           Linker.Option.firstVariadicArg(4));
   private static final MethodHandle UNMAP =
-      link("munmap", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG));
+      Linkage.libc("munmap", FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG));
   private static final int MAY_MOVE = 1;
   private static final long FAILED = -1;
 
@@ -68,11 +68,5 @@ public record SharedMapping(long address, long size, Identity identity) {
     long end = Long.parseUnsignedLong(rest[0], 16);
     return new SharedMapping(
         start, end - start, new Identity(rest[3], rest[4], rest[5].startsWith("/SYSV")));
-  }
-
-  private static MethodHandle link(
-      String name, FunctionDescriptor descriptor, Linker.Option... options) {
-    Linker linker = Linker.nativeLinker();
-    return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), descriptor, options);
   }
 }

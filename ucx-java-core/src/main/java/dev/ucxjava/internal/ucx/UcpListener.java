@@ -81,9 +81,11 @@ public final class UcpListener {
    * @return whether it may still report requests, which must be rejected
    */
   public boolean close() {
+    InetSocketAddress address = localAddress();
     OptionalInt socket =
-        Files.exists(RDMA_MANAGER) ? OptionalInt.empty() : ListeningSockets.boundTo(localAddress());
+        Files.exists(RDMA_MANAGER) ? OptionalInt.empty() : ListeningSockets.boundTo(address);
     if (socket.isPresent() && Ucp.ucs_async_remove_handler(socket.getAsInt(), 1) == Status.OK) {
+      UnheardClients.settle(address);
       Libc.close(socket.getAsInt());
       return true;
     }

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.ucx;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_am_handler_param;
@@ -12,8 +13,10 @@ import dev.ucxjava.internal.bindings.ucp.ucp_worker_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 
 /**
@@ -235,6 +238,23 @@ public final class UcpWorker {
           packed.reinterpret(ucp_worker_attr.address_length(attributes)).toArray(JAVA_BYTE);
       Ucp.ucp_worker_release_address(handle, packed);
       return bytes;
+    }
+  }
+
+  /**
+   * Returns once UCX's own thread has finished what it is doing for this worker. No public call
+   * takes that thread's lock and does nothing else; this one only lists the endpoints.
+   */
+  public void awaitBackgroundThread() {
+    MemorySegment refresh = SymbolLookup.loaderLookup().find("ucp_worker_vfs_refresh").orElse(null);
+    try {
+      if (refresh != null) {
+        Linker.nativeLinker()
+            .downcallHandle(refresh, FunctionDescriptor.ofVoid(JAVA_LONG))
+            .invokeExact(address);
+      }
+    } catch (Throwable e) {
+      throw Linkage.unchecked(e);
     }
   }
 
