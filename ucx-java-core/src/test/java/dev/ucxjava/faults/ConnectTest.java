@@ -221,7 +221,7 @@ class ConnectTest {
   }
 
   @Test
-  void aRequestThatComesInAfterItsListenerHasClosedIsRefused() throws IOException {
+  void aClientThatHasNotSpokenWhenItsListenerClosesIsCutOff() throws IOException {
     try (var pair = new Pair();
         var late = new Socket("127.0.0.1", pair.listener.localAddress().getPort())) {
       // Sockets are accepted in order, so after this one the late client's has been.
@@ -229,8 +229,10 @@ class ConnectTest {
       pair.listener.close();
 
       late.setSoTimeout(30_000);
+      assertThat(late.getInputStream().read()).as("the end of the stream").isEqualTo(-1);
       late.getOutputStream().write(framedGarbage());
-      assertThat(late.getInputStream().read()).as("the first byte of the refusal").isNotNegative();
+      pair.client.send(1, Bytes.of("still served"));
+      await(pair.server.receive(1)).close();
       assertThat(pair.serverWorker.stats().endpoints()).isEqualTo(2);
     }
   }
