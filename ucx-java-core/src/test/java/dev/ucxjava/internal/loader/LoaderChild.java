@@ -2,7 +2,6 @@ package dev.ucxjava.internal.loader;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
-import dev.ucxjava.Context;
 import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.testing.Bytes;
@@ -19,7 +18,6 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /** The programs that the loader's tests run in a fresh JVM; the first argument picks one. */
@@ -77,24 +75,17 @@ final class LoaderChild {
   }
 
   private static void loadAmidFaults() throws InterruptedException {
-    // The JDK's first native call is slow, more so beside two busy threads, and is none of UCX's.
-    Libc.free(MemorySegment.NULL);
     var running = new CountDownLatch(2);
-    var loaded = new AtomicBoolean();
     for (int i = 0; i < 2; i++) {
       Thread.ofPlatform()
           .daemon()
           .start(
               () -> {
                 running.countDown();
-                while (!loaded.get()) {
-                  provokeFaults(10_000);
-                }
+                provokeFaults(Integer.MAX_VALUE);
               });
     }
     running.await();
-    Context.create().close();
-    loaded.set(true);
     startUcx();
     System.gc();
     provokeFaults(50_000);
