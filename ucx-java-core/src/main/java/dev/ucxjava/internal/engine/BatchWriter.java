@@ -34,9 +34,12 @@ final class BatchWriter implements Outcome {
     return inFlight > 0;
   }
 
-  /** There is none for a connection's first message, which UCX refuses until it is wired up. */
-  boolean hasRoom() {
-    return inFlight < MOST_IN_FLIGHT && to.tagsSent > 0;
+  /**
+   * Whether a message that UCX has not taken may join. A refusal shows a full queue only at a size
+   * that UCX has taken before: it refuses all during the wire-up, and over TCP most for good.
+   */
+  boolean takes(long size) {
+    return isActive() ? inFlight < MOST_IN_FLIGHT : size <= to.longestTakenAtOnce;
   }
 
   void add(long tag, MemorySegment data, long offset, long size) {

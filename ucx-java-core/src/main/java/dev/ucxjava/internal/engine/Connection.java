@@ -91,6 +91,9 @@ public final class Connection {
   long tagsSent;
   long tagsArrived;
 
+  /** The size of the longest tag message that UCX has taken within the call, or -1. */
+  long longestTakenAtOnce = -1;
+
   /** Null unless the peer takes batches. */
   @Nullable BatchWriter batches;
 

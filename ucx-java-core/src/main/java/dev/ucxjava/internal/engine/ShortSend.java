@@ -28,10 +28,11 @@ final class ShortSend extends Operation {
       NativeMemory.write(data, offset, bytes, size);
       if (to.endpoint.trySendTagged(WireFormat.withSender(tag, to.idAtPeer), bytes, size)) {
         to.tagsSent++;
+        to.longestTakenAtOnce = Math.max(to.longestTakenAtOnce, size);
         return sent(to, 0, size);
       }
     }
-    if (to.batches == null || !to.batches.hasRoom()) {
+    if (to.batches == null || !to.batches.takes(size)) {
       return false;
     }
     to.batches.add(tag, data, offset, size);
