@@ -70,13 +70,9 @@ class BurstTest implements PollHandler {
 
   @Test
   void theLastOfABurstArrivesThoughItsSenderDoesNoMore() {
-    open(Route.SHARED_MEMORY);
-    Endpoint sender = connect();
     // More than UCX's queue holds, and fewer than would make the sender wait.
     int count = 1000;
-    for (int i = 0; i < count; i++) {
-      sender.send(1, Bytes.pattern(8, i));
-    }
+    Endpoint sender = senderOfBurst(count);
 
     pollUntil(() -> poller.stats().heldMessages() == count);
     assertThat(sender.traffic().messagesSent()).isEqualTo(count);
@@ -84,11 +80,7 @@ class BurstTest implements PollHandler {
 
   @Test
   void aFlushWaitsForABurstAndAnAbortGivesItsMemoryBack() {
-    open(Route.SHARED_MEMORY);
-    Endpoint sender = connect();
-    for (int i = 0; i < COUNT; i++) {
-      sender.send(1, Bytes.pattern(8, i));
-    }
+    Endpoint sender = senderOfBurst(COUNT);
     assertThat(sender.send(1, Bytes.pattern(8, 0))).as("a send behind so many").isNotDone();
     CompletableFuture<Void> flushed = sender.flush();
     assertThat(flushed).isNotDone();
@@ -99,11 +91,7 @@ class BurstTest implements PollHandler {
 
   @Test
   void aReceiverThatAbortsInTheMiddleOfABurstServesTheNextPeer() {
-    open(Route.SHARED_MEMORY);
-    Endpoint sender = connect();
-    for (int i = 0; i < COUNT; i++) {
-      sender.send(1, Bytes.pattern(8, i));
-    }
+    Endpoint sender = senderOfBurst(COUNT);
     // Past the 256 that UCX's queue took one by one.
     Waits.until(
         "part of the burst has come",
@@ -115,6 +103,15 @@ class BurstTest implements PollHandler {
     assertThat(Waits.failureOf(end)).isInstanceOf(PeerFailedException.class);
     connect().send(1, Bytes.pattern(8, 0));
     pollUntil(() -> links.getLast().probe(1) == 8);
+  }
+
+  private Endpoint senderOfBurst(int count) {
+    open(Route.SHARED_MEMORY);
+    Endpoint sender = connect();
+    for (int i = 0; i < count; i++) {
+      sender.send(1, Bytes.pattern(8, i));
+    }
+    return sender;
   }
 
   private void open(Route route) {

@@ -87,7 +87,7 @@ public final class Connection {
   long bytesArrived;
   long nextCorrelation;
 
-  // Of those, the tag messages that were in no batch. They give a batch its place in the order.
+  // The tag messages that were in no batch. They give a batch its place in the order.
   long tagsSent;
   long tagsArrived;
 

@@ -235,10 +235,12 @@ public final class Receiver {
       receive.finish(
           new MessageTruncatedException(receive.describe(), receive.size, receive.capacity));
     } else if (provideMemory(receive)) {
+      long handle = message.handle;
       if (message.form == Form.BATCHED) {
         message.restoreBytes(restored);
+        handle = restored;
       }
-      transfer(receive, message.form, message.form == Form.BATCHED ? restored : message.handle);
+      transfer(receive, message.form, handle);
       mailbox.forget(message);
     } else {
       mailbox.drop(message);
