@@ -17,7 +17,7 @@ import dev.ucxjava.bench.side.Workload.Api;
 import dev.ucxjava.bench.side.Workload.Buffers;
 import dev.ucxjava.bench.side.Workload.Stack;
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -2,7 +2,7 @@ package dev.ucxjava.bench;
 
 import dev.ucxjava.bench.run.PlayerServer;
 import dev.ucxjava.bench.side.UcxSettings;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

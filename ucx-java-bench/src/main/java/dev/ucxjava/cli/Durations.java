@@ -10,7 +10,7 @@ import picocli.CommandLine.TypeConversionException;
 /** Durations as people type and read them. Every option of type {@link Duration} uses this. */
 public final class Durations {
   /** As good as for ever. */
-  static final Duration LONGEST = Duration.ofDays(3650);
+  public static final Duration LONGEST = Duration.ofDays(3650);
 
   private static final Pattern DURATION = Pattern.compile("(\\d+(?:\\.\\d+)?) *([a-z]*)");
   private static final Map<String, Double> MILLIS_PER_UNIT =

@@ -41,12 +41,12 @@ public final class Failure extends RuntimeException {
   }
 
   /** {@code what} completes "waiting for". */
-  static Failure timedOut(Duration limit, String what) {
+  public static Failure timedOut(Duration limit, String what) {
     return timedOut("timed out after " + Durations.format(limit) + " waiting for " + what);
   }
 
   /** Also restores the thread's interrupt. */
-  static Failure interrupted(String what) {
+  public static Failure interrupted(String what) {
     Thread.currentThread().interrupt();
     return failed("interrupted while waiting for " + what);
   }
@@ -79,7 +79,7 @@ public final class Failure extends RuntimeException {
   }
 
   /** Tells the user, on standard error, and returns the exit status. */
-  int print() {
+  public int print() {
     return print(new PrintWriter(System.err, false, System.err.charset()));
   }
 

@@ -1,6 +1,11 @@
 package dev.ucxjava.cli;
 
 import dev.ucxjava.bench.BenchCommand;
+import dev.ucxjava.cli.demo.DemoCommand;
+import dev.ucxjava.cli.doctor.DoctorCommand;
+import dev.ucxjava.cli.listen.ListenCommand;
+import dev.ucxjava.cli.repro.ReproCommand;
+import dev.ucxjava.cli.send.SendCommand;
 import dev.ucxjava.soak.SoakCommand;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -6,7 +6,7 @@ import dev.ucxjava.bench.side.Place;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.BindException;

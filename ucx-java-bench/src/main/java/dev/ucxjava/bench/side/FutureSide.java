@@ -4,7 +4,7 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Addresses;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package dev.ucxjava.bench.side;
 
 import dev.ucxjava.Buffer;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.lang.foreign.MemorySegment;
 
 /** The two buffers of one of the library's sides, on the host or on a device. */

@@ -1,6 +1,6 @@
 package dev.ucxjava.bench.side;
 
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.net.InetAddress;
 import java.util.Map;
 

@@ -8,7 +8,7 @@ import dev.ucxjava.Poller;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;

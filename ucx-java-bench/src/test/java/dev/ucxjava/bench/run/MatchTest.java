@@ -11,7 +11,7 @@ import dev.ucxjava.bench.side.Workload.Buffers;
 import dev.ucxjava.bench.side.Workload.Stack;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.cli.MessageMemory;
+import dev.ucxjava.cli.transfer.MessageMemory;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;

@@ -1,6 +1,10 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.demo;
 
 import dev.ucxjava.Context;
+import dev.ucxjava.cli.Sizes;
+import dev.ucxjava.cli.selftest.SelfTest;
+import dev.ucxjava.cli.selftest.SelfTestServer;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -9,7 +13,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "demo",
     description = "Start a second process, move and check data, and show the speed.")
-final class DemoCommand implements Runnable {
+public final class DemoCommand implements Runnable {
   private static final Duration TIME_PER_MEASUREMENT = Duration.ofSeconds(1);
 
   @Option(names = "--serve", hidden = true)

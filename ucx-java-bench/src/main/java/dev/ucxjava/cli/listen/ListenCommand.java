@@ -1,4 +1,4 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.listen;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
@@ -10,6 +10,15 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.Durations;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.transfer.CommonOptions;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
+import dev.ucxjava.cli.transfer.Inbox;
+import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.ReadyLine;
+import dev.ucxjava.cli.transfer.Summary;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
@@ -25,10 +34,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "listen", description = "Receive messages of any size, and store or echo them.")
-final class ListenCommand implements Callable<Integer> {
-  /** What every listener of this program prints, before its address, when it is ready. */
-  static final String READY = "listening on ";
-
+public final class ListenCommand implements Callable<Integer> {
   @Option(names = "--host", paramLabel = "HOST", description = "Default: ${DEFAULT-VALUE}.")
   private String host = Addresses.LOOPBACK;
 
@@ -62,7 +68,7 @@ final class ListenCommand implements Callable<Integer> {
       // Opened only now, so that a busy port does not cost the file its contents.
       try (FileChannel file =
           output == null ? null : FileChannel.open(output, CREATE, WRITE, TRUNCATE_EXISTING)) {
-        announce(listener);
+        ReadyLine.print(listener);
         if (once) {
           Endpoint client = accepted.poll(patience().toNanos(), TimeUnit.NANOSECONDS);
           if (client == null) {
@@ -78,10 +84,6 @@ final class ListenCommand implements Callable<Integer> {
         }
       }
     }
-  }
-
-  static void announce(Listener listener) {
-    System.out.println(READY + Addresses.format(listener.localAddress()));
   }
 
   /** A server waits for its clients as long as it takes, unless it was given a limit. */

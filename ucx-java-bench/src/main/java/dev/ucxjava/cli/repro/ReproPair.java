@@ -1,6 +1,9 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
-import dev.ucxjava.cli.ReproSide.Role;
+import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.repro.ReproSide.Role;
+import dev.ucxjava.cli.transfer.ReadyLine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +39,7 @@ final class ReproPair implements AutoCloseable {
 
   Outcome run() {
     try {
-      listener.awaitLine(ListenCommand.READY, timeout.plus(START_TIME));
+      listener.awaitLine(ReadyLine.PREFIX, timeout.plus(START_TIME));
       sender.awaitLine(ReproSide.SENDER_READY, timeout.plus(START_TIME));
     } catch (Failure notReady) {
       return hasFailed(listener) || hasFailed(sender) ? Outcome.FAILED : hung();

@@ -1,23 +1,27 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.selftest;
 
-import static dev.ucxjava.cli.SelfTest.ID;
-import static dev.ucxjava.cli.SelfTest.STREAMED_SEED;
-import static dev.ucxjava.cli.SelfTest.STREAMED_SIZE;
-import static dev.ucxjava.cli.SelfTest.TAG;
+import static dev.ucxjava.cli.selftest.SelfTest.ID;
+import static dev.ucxjava.cli.selftest.SelfTest.STREAMED_SEED;
+import static dev.ucxjava.cli.selftest.SelfTest.STREAMED_SIZE;
+import static dev.ucxjava.cli.selftest.SelfTest.TAG;
 
 import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
+import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.ReadyLine;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 
 /** The far side of a {@link SelfTest}. Its parent keeps the deadlines, and kills it if need be. */
-final class SelfTestServer {
+public final class SelfTestServer {
   private SelfTestServer() {}
 
-  static void serve(ConnectionOptions options) {
+  public static void serve(ConnectionOptions options) {
     try (Context context = options.newContext()) {
       serve(options, context, options.newMemory(context));
     }
@@ -28,8 +32,7 @@ final class SelfTestServer {
         Worker worker = options.workerBuilder(context).build()) {
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
       worker.onMessage(ID, message -> echo(message, accepted.join(), memory));
-      ListenCommand.announce(
-          worker.listen(Addresses.of(Addresses.LOOPBACK, 0), accepted::complete));
+      ReadyLine.print(worker.listen(Addresses.of(Addresses.LOOPBACK, 0), accepted::complete));
       Endpoint client = accepted.join();
       echoUntilEmpty(client, buffer.segment());
       swallowUntilEmpty(client, buffer.segment());

@@ -1,8 +1,9 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.transfer;
 
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Tags;
 import dev.ucxjava.Wire;
+import dev.ucxjava.cli.Failure;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,9 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The options on which the two sides of a transfer agree: the connection's, and the messages'. */
 public final class CommonOptions extends ConnectionOptions {
+  /** The size of a message for which the user has given none. */
+  public static final long DEFAULT_BYTES = 888_884;
+
   private static final int LAST_ID = 65_535;
 
   /** The two kinds of message. */
@@ -74,12 +78,13 @@ public final class CommonOptions extends ConnectionOptions {
   }
 
   /** Sends a message of the chosen kind; only an active message has a header. */
-  CompletableFuture<@Nullable Void> send(Endpoint to, MemorySegment header, MemorySegment body) {
+  public CompletableFuture<@Nullable Void> send(
+      Endpoint to, MemorySegment header, MemorySegment body) {
     return api == Api.TAG ? to.send(tag, body) : to.sendMessage(id, header, body);
   }
 
   /** The kind of message and its tag or id, in words. */
-  String describeMessages() {
+  public String describeMessages() {
     return api == Api.TAG ? "tag 0x" + Long.toHexString(tag) : "active message " + id;
   }
 

@@ -1,12 +1,14 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import dev.ucxjava.cli.Diagnosis.Device;
-import dev.ucxjava.cli.Diagnosis.Setting;
+import dev.ucxjava.cli.Cli;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.doctor.Diagnosis.Device;
+import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.UcxPrefix;
 import java.nio.file.Path;

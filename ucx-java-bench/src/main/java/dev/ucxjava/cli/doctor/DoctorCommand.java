@@ -1,15 +1,18 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.doctor;
 
 import dev.ucxjava.Component;
 import dev.ucxjava.Context;
 import dev.ucxjava.Slowdown;
 import dev.ucxjava.UcxInstallation;
-import dev.ucxjava.cli.Diagnosis.Device;
-import dev.ucxjava.cli.Diagnosis.Gpus;
-import dev.ucxjava.cli.Diagnosis.Setting;
-import dev.ucxjava.cli.Diagnosis.Speed;
-import dev.ucxjava.cli.Diagnosis.Ucx;
-import dev.ucxjava.cli.Diagnosis.Warning;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.doctor.Diagnosis.Device;
+import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Setting;
+import dev.ucxjava.cli.doctor.Diagnosis.Speed;
+import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
+import dev.ucxjava.cli.doctor.Diagnosis.Warning;
+import dev.ucxjava.cli.selftest.SelfTest;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +24,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "doctor",
     description = "Show which UCX is loaded and what it can use, test it, and name what slows it.")
-final class DoctorCommand implements Runnable {
+public final class DoctorCommand implements Runnable {
   private static final Duration TIME_PER_MEASUREMENT = Duration.ofMillis(500);
 
   @Option(names = "--json", description = "Print JSON in place of text.")

@@ -1,4 +1,4 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.selftest;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
@@ -6,6 +6,15 @@ import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Transport;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.Durations;
+import dev.ucxjava.cli.Sizes;
+import dev.ucxjava.cli.transfer.CommonOptions;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
+import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.ReadyLine;
+import dev.ucxjava.cli.transfer.Summary;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,8 +26,8 @@ import org.HdrHistogram.Histogram;
 /**
  * Moves, checks and times data between this process and a {@link SelfTestServer} that it starts.
  */
-final class SelfTest {
-  static final long CHECKED_SIZE = SendCommand.DEFAULT_BYTES;
+public final class SelfTest {
+  public static final long CHECKED_SIZE = CommonOptions.DEFAULT_BYTES;
   static final long STREAMED_SIZE = 1 << 20;
   static final long STREAMED_SEED = 3;
   static final long TAG = 1;
@@ -27,22 +36,22 @@ final class SelfTest {
   private static final long PING_SIZE = 8;
 
   /** What was seen; the latency is the median, one way. */
-  record Result(
+  public record Result(
       long peerPid,
       List<Transport> transports,
       double latencyNanos,
       double bytesPerSecond,
       Optional<DeviceRoute> deviceRoute) {
-    String transportNames() {
+    public String transportNames() {
       return Summary.names(transports);
     }
   }
 
-  static String describeLatency(double nanos) {
+  public static String describeLatency(double nanos) {
     return Durations.ofNanos(nanos) + " one way, " + Sizes.format(PING_SIZE) + " messages";
   }
 
-  static String describeBandwidth(double bytesPerSecond) {
+  public static String describeBandwidth(double bytesPerSecond) {
     return Sizes.rate(bytesPerSecond) + ", " + Sizes.format(STREAMED_SIZE) + " messages";
   }
 
@@ -59,14 +68,14 @@ final class SelfTest {
   }
 
   /** Each measurement takes that time, and follows a warm-up as long. */
-  static Result run(Context context, ConnectionOptions options, Duration time) {
+  public static Result run(Context context, ConnectionOptions options, Duration time) {
     List<String> arguments = new ArrayList<>(List.of("demo", "--serve"));
     arguments.addAll(options.arguments());
     MessageMemory memory = options.newMemory(context);
     // The child is closed first: a worker would wait for a frozen one.
     try (Worker worker = options.workerBuilder(context).build();
         Child server = Child.start(Child.self(List.of(), arguments))) {
-      var address = Addresses.parse(server.awaitLine(ListenCommand.READY, options.timeout()));
+      var address = Addresses.parse(server.awaitLine(ReadyLine.PREFIX, options.timeout()));
       Endpoint peer = worker.connect(address).join();
       SelfTest test = new SelfTest(options, memory, worker, peer);
       test.checkTagMessage();

@@ -1,9 +1,10 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.transfer;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
+import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.cuda.CudaArena;
 import dev.ucxjava.cuda.CudaDevice;

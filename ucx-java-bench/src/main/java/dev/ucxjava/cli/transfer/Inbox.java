@@ -1,4 +1,4 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.transfer;
 
 import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.Endpoint;
@@ -6,6 +6,7 @@ import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.TagFilter;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Failure;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -18,17 +19,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A worker's incoming messages of the chosen kind, for threads that each read one endpoint's. */
-final class Inbox {
+public final class Inbox {
   /** How long an active message may be on its way to the handler when its endpoint has ended. */
   private static final Duration DISPATCH_TIME = Duration.ofSeconds(3);
 
   /** A message that is held, and whose body has yet to be fetched. */
-  record Arrival(
+  public record Arrival(
       Optional<Endpoint> sender,
       MemorySegment header,
       long size,
       Function<MemorySegment, CompletableFuture<@Nullable Void>> fetcher) {
-    CompletableFuture<@Nullable Void> receiveInto(MemorySegment segment) {
+    public CompletableFuture<@Nullable Void> receiveInto(MemorySegment segment) {
       return fetcher.apply(segment);
     }
   }
@@ -44,7 +45,7 @@ final class Inbox {
   }
 
   /** Call it before the worker has a connection: the plain wire drops what has no handler. */
-  static Inbox of(Worker worker, CommonOptions options) {
+  public static Inbox of(Worker worker, CommonOptions options) {
     Inbox inbox = new Inbox(worker, options);
     if (options.api() == CommonOptions.Api.AM) {
       worker.onMessage(options.id(), inbox::hold);
@@ -53,7 +54,7 @@ final class Inbox {
   }
 
   /** The next message from that endpoint, or empty if it has ended and none is left. */
-  Optional<Arrival> next(Endpoint from, Duration limit) {
+  public Optional<Arrival> next(Endpoint from, Duration limit) {
     String what = options.describeMessages() + " from " + Summary.peerOf(from);
     return options.api() == CommonOptions.Api.TAG
         ? nextTagged(from, limit, what)

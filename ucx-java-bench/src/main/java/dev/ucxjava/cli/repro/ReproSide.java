@@ -1,12 +1,18 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import dev.ucxjava.cli.CommonOptions.Api;
-import dev.ucxjava.cli.ReproOptions.Placement;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.Durations;
+import dev.ucxjava.cli.repro.ReproOptions.Placement;
+import dev.ucxjava.cli.transfer.CommonOptions;
+import dev.ucxjava.cli.transfer.CommonOptions.Api;
+import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.ReadyLine;
+import dev.ucxjava.cli.transfer.Summary;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.net.InetSocketAddress;
@@ -85,7 +91,7 @@ final class ReproSide {
             ? CompletableFuture.completedFuture(null)
             : accepted.thenCompose(probe::answer);
     CompletableFuture<MemorySegment> received = prepareReceive(accepted, mayFetch);
-    ListenCommand.announce(worker.listen(address, accepted::complete));
+    ReadyLine.print(worker.listen(address, accepted::complete));
     try (Endpoint client = accepted.join()) {
       MemorySegment message = received.join();
       if (common.echo()) {

@@ -1,10 +1,11 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.doctor;
 
-import dev.ucxjava.cli.Diagnosis.Gpus;
-import dev.ucxjava.cli.Diagnosis.Setting;
-import dev.ucxjava.cli.Diagnosis.Speed;
-import dev.ucxjava.cli.Diagnosis.Ucx;
-import dev.ucxjava.cli.Diagnosis.Warning;
+import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Setting;
+import dev.ucxjava.cli.doctor.Diagnosis.Speed;
+import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
+import dev.ucxjava.cli.doctor.Diagnosis.Warning;
+import dev.ucxjava.cli.selftest.SelfTest;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

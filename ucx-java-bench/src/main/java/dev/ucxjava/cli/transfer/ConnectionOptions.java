@@ -1,8 +1,11 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.transfer;
 
 import dev.ucxjava.Context;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.Durations;
+import dev.ucxjava.cli.Failure;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -53,7 +56,7 @@ public class ConnectionOptions {
     return givenTimeout().orElse(DEFAULT_TIMEOUT);
   }
 
-  Optional<Duration> givenTimeout() {
+  public Optional<Duration> givenTimeout() {
     return Optional.ofNullable(timeout);
   }
 
@@ -117,7 +120,7 @@ public class ConnectionOptions {
     return await(future, timeout(), what);
   }
 
-  static <T extends @Nullable Object> T await(
+  public static <T extends @Nullable Object> T await(
       CompletableFuture<T> future, Duration limit, String what) {
     try {
       return future.get(limit.toNanos(), TimeUnit.NANOSECONDS);

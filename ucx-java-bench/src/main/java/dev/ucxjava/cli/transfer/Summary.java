@@ -1,33 +1,34 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.transfer;
 
 import static java.util.stream.Collectors.joining;
 
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Transport;
+import dev.ucxjava.cli.Addresses;
 import java.util.List;
 
 /** The phrases in which the commands report on a connection. */
-final class Summary {
+public final class Summary {
   private Summary() {}
 
-  static String peerOf(Endpoint endpoint) {
+  public static String peerOf(Endpoint endpoint) {
     return endpoint.remoteAddress().map(Addresses::format).orElse("the peer");
   }
 
-  static String transportsOf(Endpoint endpoint) {
+  public static String transportsOf(Endpoint endpoint) {
     return names(endpoint.transports());
   }
 
-  static String names(List<Transport> transports) {
+  public static String names(List<Transport> transports) {
     String names = transports.stream().map(Transport::toString).collect(joining(", "));
     return names.isEmpty() ? "an unknown transport" : names;
   }
 
-  static String count(long number, String noun) {
+  public static String count(long number, String noun) {
     return number + " " + noun + (number == 1 ? "" : "s");
   }
 
-  static String traffic(long messages, long bytes) {
+  public static String traffic(long messages, long bytes) {
     return count(messages, "message") + " (" + count(bytes, "byte") + ")";
   }
 }

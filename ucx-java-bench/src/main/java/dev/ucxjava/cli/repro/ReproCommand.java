@@ -1,6 +1,9 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
-import dev.ucxjava.cli.ReproPair.Outcome;
+import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.repro.ReproPair.Outcome;
+import dev.ucxjava.cli.transfer.Summary;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ServerSocket;
@@ -21,7 +24,7 @@ import picocli.CommandLine.Option;
     description =
         "Look for hangs: run many pairs of processes, in which one sends a message, the other"
             + " receives it, and both close and exit at once.")
-final class ReproCommand implements Callable<Integer> {
+public final class ReproCommand implements Callable<Integer> {
   // Below the kernel's ephemeral range, where a socket could take the port between two listeners.
   private static final int FIRST_PORT = 10_000;
   private static final int LAST_PORT = 30_000;

@@ -1,4 +1,4 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
 import java.io.File;
 import java.io.IOException;

@@ -1,10 +1,11 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.doctor;
 
 import com.google.gson.GsonBuilder;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.Slowdown;
 import dev.ucxjava.TransportInfo;
 import dev.ucxjava.UcxInstallation;
+import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.cuda.CudaDevice;
 import dev.ucxjava.cuda.CudaException;

@@ -1,7 +1,8 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.cli.Cli;
 import dev.ucxjava.testing.ChildProcess;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;

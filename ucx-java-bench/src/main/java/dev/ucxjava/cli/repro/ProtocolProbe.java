@@ -1,4 +1,4 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Endpoint;

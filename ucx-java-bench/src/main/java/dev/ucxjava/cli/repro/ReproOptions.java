@@ -1,5 +1,7 @@
-package dev.ucxjava.cli;
+package dev.ucxjava.cli.repro;
 
+import dev.ucxjava.cli.Sizes;
+import dev.ucxjava.cli.transfer.CommonOptions;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Mixin;
@@ -19,7 +21,7 @@ final class ReproOptions {
       paramLabel = "SIZE",
       converter = Sizes.class,
       description = "The size of the message. Default: ${DEFAULT-VALUE}.")
-  long bytes = SendCommand.DEFAULT_BYTES;
+  long bytes = CommonOptions.DEFAULT_BYTES;
 
   @Option(
       names = "--buffer",
