@@ -28,7 +28,11 @@ final class BundledUcx {
   private static final String MODULE = "dev.ucxjava.natives";
   private static final String RESOURCES = "META-INF/ucx-java/" + PLATFORM + "/";
 
-  private record Entry(String name, long size) {}
+  private record Entry(String name, long size) {
+    boolean isVerbs() {
+      return name.startsWith(VerbsLibrary.FOLDER);
+    }
+  }
 
   private final String digest;
   private final List<Entry> entries;
@@ -74,11 +78,19 @@ final class BundledUcx {
             + " to a folder that only this user can write, on a file system that allows execution");
   }
 
+  /** Adds rdma-core to a bundle that has been unpacked into {@code home}. */
+  void unpackVerbs(Path home) throws IOException {
+    for (Entry entry : entries) {
+      if (entry.isVerbs()) {
+        restore(entry, home);
+      }
+    }
+  }
+
   private UcxFolder unpackInto(Path home) throws IOException {
     for (Entry entry : entries) {
-      Path file = home.resolve(entry.name());
-      if (!isWhole(entry, file)) {
-        write(entry, file);
+      if (!entry.isVerbs()) {
+        restore(entry, home);
       }
     }
     UcxFolder folder = new UcxFolder(home.resolve("lib"));
@@ -86,6 +98,13 @@ final class BundledUcx {
       throw new IOException("its file system does not allow execution (noexec)");
     }
     return folder;
+  }
+
+  private static void restore(Entry entry, Path home) throws IOException {
+    Path file = home.resolve(entry.name());
+    if (!isWhole(entry, file)) {
+      write(entry, file);
+    }
   }
 
   private static boolean isWhole(Entry entry, Path file) throws IOException {

@@ -90,7 +90,10 @@ final class LibrarySearch {
 
   private @Nullable UcxLibrary tryBundled() {
     try {
-      return tryFolder(BundledUcx.find().unpack(attempts), Source.BUNDLED);
+      BundledUcx bundle = BundledUcx.find();
+      UcxFolder folder = bundle.unpack(attempts);
+      VerbsLibrary.provide(bundle, folder.path().resolveSibling(""), attempts);
+      return tryFolder(folder, Source.BUNDLED);
     } catch (IOException e) {
       attempts.add("bundled: " + e.getMessage());
       return null;

@@ -21,21 +21,30 @@ final class SystemLibraries {
 
   /** The folders with a libucp, in the dynamic linker's order. */
   static List<UcxFolder> ucxFolders() {
+    List<UcxFolder> folders = new ArrayList<>();
+    for (Path folder : foldersWith("libucp.so.0")) {
+      folders.add(new UcxFolder(folder));
+    }
+    return folders;
+  }
+
+  /** The folders with a library of that name, in the dynamic linker's order. */
+  static List<Path> foldersWith(String library) {
     Set<String> names = new LinkedHashSet<>(List.of(libraryPath().split(":")));
     names.remove("");
     // The cache has had several formats, but each holds full paths as C strings.
     String cache = read(LINKER_CACHE);
-    String file = "/libucp.so.0\0";
+    String file = "/" + library + "\0";
     for (int at = cache.indexOf(file); at >= 0; at = cache.indexOf(file, at + 1)) {
       names.add(cache.substring(cache.lastIndexOf('\0', at) + 1, at));
     }
     names.addAll(DEFAULT_FOLDERS);
 
-    List<UcxFolder> folders = new ArrayList<>();
+    List<Path> folders = new ArrayList<>();
     for (String name : names) {
       Path path = toPath(name);
-      if (path != null && Files.exists(new UcxFolder(path).libucp())) {
-        folders.add(new UcxFolder(path));
+      if (path != null && Files.exists(path.resolve(library))) {
+        folders.add(path);
       }
     }
     return folders;
@@ -53,8 +62,13 @@ final class SystemLibraries {
   /** The folder of a UCX that is mapped into this process, or null. */
   static @Nullable Path residentFolder() {
     // Every other UCX library needs libucm.
+    return residentFolder("libucm.so");
+  }
+
+  /** The folder of a mapped library whose name starts so, or null. */
+  static @Nullable Path residentFolder(String library) {
     String maps = read("/proc/self/maps");
-    int at = maps.indexOf("/libucm.so");
+    int at = maps.indexOf("/" + library);
     return at < 0
         ? null
         : toPath(maps.substring(maps.indexOf('/', maps.lastIndexOf('\n', at)), at));
