@@ -24,6 +24,7 @@
     <module>ucx-java-netty</module>
     <module>ucx-java-spark</module>
     <module>ucx-java-consumer-test</module>
+    <module>ucx-java-rdma-test</module>
     <!-- Not first: Maven looks goals such as spotless:apply up in the first project. -->
     <module>ucx-java-bom</module>
   </modules>
@@ -33,6 +34,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
+    <spark.version>4.3.0</spark.version>
     <!-- ./build sets this to the UCX that scripts/get-ucx provides. -->
     <ucx.prefix>${maven.multiModuleProjectDirectory}/target/no-ucx-use-the-build-script</ucx.prefix>
     <!-- Tests mostly wait for their peers. -->

@@ -12,7 +12,6 @@
   <description>A shuffle manager that makes Apache Spark fetch its blocks over UCX.</description>
 
   <properties>
-    <spark.version>4.3.0</spark.version>
     <spark.plugin.jar>${project.build.directory}/ucx-java-spark.jar</spark.plugin.jar>
     <it.test>*IT</it.test>
   </properties>
@@ -48,6 +47,23 @@
 
   <build>
     <plugins>
+      <plugin>
+        <!-- Shares the executor without a cluster with ucx-java-rdma-test. -->
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/Node*.class</include>
+                <include>**/Fetch*.class</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>

@@ -36,12 +36,16 @@ final class Node implements AutoCloseable {
   private final SparkConf conf;
 
   Node(Path folder, SparkConf conf) {
+    this(folder, conf, InetAddress.getLoopbackAddress());
+  }
+
+  Node(Path folder, SparkConf conf, InetAddress host) {
     this.folder = folder;
     this.conf = conf;
     transport =
         new ShuffleTransport(
             conf,
-            InetAddress.getLoopbackAddress(),
+            host,
             this::locate,
             id -> CompletableFuture.completedFuture(Optional.ofNullable(directory.get(id))));
   }
