@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
@@ -78,13 +77,7 @@ public enum Signature {
 
   /** A function pointer of this type, valid for good, to a static method of the lookup's class. */
   MemorySegment upcall(MethodHandles.Lookup lookup, String method) {
-    try {
-      MethodHandle target =
-          lookup.findStatic(lookup.lookupClass(), method, descriptor.toMethodType());
-      return Linker.nativeLinker().upcallStub(target, descriptor, Arena.global());
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError(method, e);
-    }
+    return Linkage.upcall(lookup, method, descriptor);
   }
 
   String nameInC() {

@@ -13,18 +13,16 @@ import dev.ucxjava.internal.bindings.ucp.ucp_listener_params;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.OptionalInt;
 
 /** A {@code ucp_listener_h}, for the thread that holds its worker. */
 public final class UcpListener {
-  private static final Path RDMA_MANAGER = Path.of("/dev/infiniband/rdma_cm");
-
   private final MemorySegment handle;
+  private final MemorySegment worker;
 
-  private UcpListener(MemorySegment handle) {
+  private UcpListener(MemorySegment handle, MemorySegment worker) {
     this.handle = handle;
+    this.worker = worker;
   }
 
   /** Binds the address; connection requests are reported under {@code number}. */
@@ -43,7 +41,7 @@ public final class UcpListener {
       if (status != Status.OK) {
         throw failure("cannot listen on " + SocketAddresses.format(address), status);
       }
-      return new UcpListener(out.get(ADDRESS, 0));
+      return new UcpListener(out.get(ADDRESS, 0), worker.handle);
     }
   }
 
@@ -76,20 +74,33 @@ public final class UcpListener {
    *
    * <p>A socket that was accepted outlives a destroyed listener, and UCX follows the freed pointer
    * when its request comes in. So only the listening socket is closed, and UCX's few hundred bytes
-   * are never freed. That cannot be done where the RDMA connection manager listens too.
+   * are never freed. Where the RDMA connection manager listens too, only the TCP side is kept so.
    *
    * @return whether it may still report requests, which must be rejected
    */
   public boolean close() {
-    InetSocketAddress address = localAddress();
-    OptionalInt socket =
-        Files.exists(RDMA_MANAGER) ? OptionalInt.empty() : ListeningSockets.boundTo(address);
-    if (socket.isPresent() && Ucp.ucs_async_remove_handler(socket.getAsInt(), 1) == Status.OK) {
-      UnheardClients.settle(address);
-      Libc.close(socket.getAsInt());
+    boolean socketClosed = closeSocket();
+    ListenerSides sides = ListenerSides.of(handle, worker);
+    if (sides != null) {
+      sides.rejectNewcomers();
+      if (socketClosed) {
+        sides.spareTcp();
+      }
+    } else if (socketClosed) {
       return true;
     }
     Ucp.ucp_listener_destroy(handle);
     return false;
+  }
+
+  private boolean closeSocket() {
+    InetSocketAddress address = localAddress();
+    OptionalInt socket = ListeningSockets.boundTo(address);
+    if (socket.isEmpty() || Ucp.ucs_async_remove_handler(socket.getAsInt(), 1) != Status.OK) {
+      return false;
+    }
+    UnheardClients.settle(address);
+    Libc.close(socket.getAsInt());
+    return true;
   }
 }
