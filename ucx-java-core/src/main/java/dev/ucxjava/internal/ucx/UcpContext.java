@@ -25,11 +25,14 @@ public final class UcpContext {
   private final MemorySegment handle;
   private final UcxVersion version;
   private final Configuration configuration;
-  private final long memoryTypes;
+  private final MemoryTypes memoryTypes;
   private int references = 1;
 
   private UcpContext(
-      MemorySegment handle, UcxVersion version, Configuration configuration, long memoryTypes) {
+      MemorySegment handle,
+      UcxVersion version,
+      Configuration configuration,
+      MemoryTypes memoryTypes) {
     this.handle = handle;
     this.version = version;
     this.configuration = configuration;
@@ -87,7 +90,10 @@ public final class UcpContext {
         FreshRequests.haveSize(ucp_context_attr.request_size(attributes));
       }
       return new UcpContext(
-          handle, version, config.inForce(), ucp_context_attr.memory_types(attributes));
+          handle,
+          version,
+          config.inForce(),
+          new MemoryTypes(ucp_context_attr.memory_types(attributes)));
     }
   }
 
@@ -114,11 +120,11 @@ public final class UcpContext {
   }
 
   public boolean movesCudaMemory() {
-    return (memoryTypes & 1L << Ucp.UCS_MEMORY_TYPE_CUDA()) != 0;
+    return memoryTypes.hasCuda();
   }
 
   public boolean movesOnlyHostMemory() {
-    return memoryTypes == 1L << Ucp.UCS_MEMORY_TYPE_HOST();
+    return memoryTypes.detectsOnlyHost();
   }
 
   /** Drops a reference: the opener's, or a worker's. */
