@@ -116,8 +116,8 @@ final class Checkup {
       return "Load the kernel module ib_uverbs, or give the container /dev/infiniband.";
     }
     return hasModule("ib")
-        ? "Install or update rdma-core (libibverbs and its providers), or load the UCX that was"
-            + " built for this site with -Ducxjava.library.path. "
+        ? "Install or update rdma-core (libibverbs and its providers), or choose ucx-java-native's"
+            + " UCX, which brings its own, with -Ducxjava.library.path=bundled. "
             + HOW_TO_SEE_WHY
         : missingModule("ib");
   }

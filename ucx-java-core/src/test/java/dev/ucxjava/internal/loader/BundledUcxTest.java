@@ -28,7 +28,7 @@ class BundledUcxTest {
     return child.jvmOptions("-cp", System.getProperty("java.class.path") + ":" + bundle());
   }
 
-  private static Path bundle() {
+  static Path bundle() {
     Path bundle = UcxPrefix.path().resolve("bundle");
     assumeTrue(Files.exists(bundle), "A build on the system's UCX bundles nothing");
     return bundle;
@@ -133,7 +133,7 @@ class BundledUcxTest {
     return filesUnder(home).stream().filter(file -> file.endsWith(name)).findFirst().orElseThrow();
   }
 
-  private static List<Path> filesUnder(Path folder) throws IOException {
+  static List<Path> filesUnder(Path folder) throws IOException {
     try (Stream<Path> files = Files.walk(folder)) {
       return files.filter(Files::isRegularFile).toList();
     }

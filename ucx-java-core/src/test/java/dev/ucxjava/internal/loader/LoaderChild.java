@@ -54,6 +54,8 @@ final class LoaderChild {
     for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
       if (line.contains("libuct_cma")) {
         System.out.println("module " + line.substring(line.indexOf('/')));
+      } else if (line.contains("/libibverbs.so") || line.contains("/libuct_ib.so")) {
+        System.out.println("mapped " + line.substring(line.indexOf('/')));
       }
     }
   }
