@@ -21,6 +21,7 @@ record Diagnosis(
     int formatVersion,
     String java,
     @Nullable Ucx ucx,
+    @Nullable String verbs,
     List<Device> transports,
     Gpus cuda,
     List<Setting> settings,

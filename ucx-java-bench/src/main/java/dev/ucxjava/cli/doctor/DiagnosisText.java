@@ -8,6 +8,7 @@ import dev.ucxjava.cli.doctor.Diagnosis.Warning;
 import dev.ucxjava.cli.selftest.SelfTest;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A diagnosis for people. What needs acting on comes last, where it stays on the screen. */
@@ -20,6 +21,7 @@ final class DiagnosisText {
     DiagnosisText page = new DiagnosisText();
     page.add("Java", diagnosis.java());
     page.add(diagnosis.ucx());
+    page.add("verbs", Objects.requireNonNullElse(diagnosis.verbs(), "no library is loaded"));
     page.add(
         "transports",
         diagnosis.transports().stream()

@@ -13,6 +13,8 @@ import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
 import dev.ucxjava.cli.doctor.Diagnosis.Warning;
 import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
+import dev.ucxjava.internal.ucx.ProcFiles;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,6 +83,16 @@ public final class DoctorCommand implements Runnable {
     }
   }
 
+  /** Asks the kernel, as any UCX but the bundled one leaves the choice to the dynamic linker. */
+  private static @Nullable String loadedVerbsLibrary() {
+    return ProcFiles.read(Path.of("/proc/self/maps"))
+        .lines()
+        .filter(line -> line.contains("/libibverbs.so"))
+        .map(line -> line.substring(line.indexOf('/')))
+        .findFirst()
+        .orElse(null);
+  }
+
   private void print(@Nullable String error) {
     Diagnosis diagnosis =
         new Diagnosis(
@@ -93,6 +105,7 @@ public final class DoctorCommand implements Runnable {
                 + ", "
                 + System.getProperty("os.arch"),
             ucx,
+            loadedVerbsLibrary(),
             transports,
             Gpus.here(),
             settings,

@@ -6,6 +6,7 @@ import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Durations;
 import dev.ucxjava.cli.Failure;
+import dev.ucxjava.internal.ucx.TransportChoice;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -72,9 +73,16 @@ public class ConnectionOptions {
     }
   }
 
-  /** Keeps UCX off the network, unless the user has chosen its devices. */
+  /**
+   * Keeps UCX off the network, unless the user has chosen its devices, or transports that leave out
+   * TCP: loopback has no other, and the rest open no ports.
+   */
   public void keepToLoopback() {
-    setUnlessChosen("NET_DEVICES", "lo");
+    String inherited = System.getenv().getOrDefault("UCX_TLS", "all");
+    String transports = settings.getOrDefault("TLS", settings.getOrDefault("UCX_TLS", inherited));
+    if (new TransportChoice(transports).allowsTcp()) {
+      setUnlessChosen("NET_DEVICES", "lo");
+    }
   }
 
   /** Suits UCX to the address that is to be listened on or connected to. */

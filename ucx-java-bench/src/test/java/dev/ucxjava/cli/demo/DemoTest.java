@@ -8,7 +8,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class DemoTest {
   @ParameterizedTest
-  @CsvSource({"demo, (sysv|posix)/memory", "demo --set TLS=tcp, tcp/lo"})
+  @CsvSource({
+    "demo, (sysv|posix)/memory",
+    "demo --set TLS=tcp, tcp/lo",
+    "demo --set TLS=sm, (sysv|posix)/memory"
+  })
   void movesDataAndReportsHow(String arguments, String transport) {
     assertThat(Cli.run(arguments))
         .containsPattern("UCX +1\\.\\d+")

@@ -27,6 +27,7 @@ class DoctorTest {
             "formatVersion",
             "java",
             "ucx",
+            "verbs",
             "transports",
             "cuda",
             "settings",
