@@ -22,6 +22,12 @@ public final class Loan extends MemoryOwner {
   private static final Map<MemorySegment.Scope, TreeSet<Extent>> OPEN = new ConcurrentHashMap<>();
   private static long nextNumber;
   private static volatile boolean anyOpen;
+  private static volatile Watcher watcher = (_, _) -> {};
+
+  /** Learns of lent memory just before its lender does, who may then free it. */
+  public interface Watcher {
+    void returned(long address, long size);
+  }
 
   private final MemorySegment.Scope scope;
   private final Extent extent;
@@ -55,6 +61,11 @@ public final class Loan extends MemoryOwner {
       anyOpen = true;
       return loan;
     }
+  }
+
+  /** Sets the process's one watcher, for memory that is not the library's own. */
+  public static void watchReturns(Watcher newWatcher) {
+    watcher = newWatcher;
   }
 
   /** Takes no new operation, and drops the lender's reference. Call it once. */
@@ -95,6 +106,9 @@ public final class Loan extends MemoryOwner {
   @Override
   protected void free() {
     try {
+      if (underlying == null) {
+        watcher.returned(extent.start(), extent.end() - extent.start());
+      }
       released.run();
     } finally {
       if (underlying != null) {
