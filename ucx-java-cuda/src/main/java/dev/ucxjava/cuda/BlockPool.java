@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
 import java.util.concurrent.Executor;
-import java.util.function.LongConsumer;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -51,8 +50,13 @@ final class BlockPool {
     }
   }
 
+  /** Gives a whole slab back to CUDA. */
+  interface Deallocator {
+    void free(long address, long size);
+  }
+
   private final LongUnaryOperator allocate;
-  private final LongConsumer free;
+  private final Deallocator deallocator;
   private final Executor background;
   private final Object trimming = new Object();
   private final Map<Long, SequencedSet<Slab>> slabsWithRoom = new HashMap<>();
@@ -63,9 +67,10 @@ final class BlockPool {
   private long usedBytes;
   private long allocations;
 
-  BlockPool(LongUnaryOperator allocate, LongConsumer free, long idleLimit, Executor background) {
+  BlockPool(
+      LongUnaryOperator allocate, Deallocator deallocator, long idleLimit, Executor background) {
     this.allocate = allocate;
-    this.free = free;
+    this.deallocator = deallocator;
     this.idleLimit = idleLimit;
     this.background = background;
   }
@@ -117,7 +122,7 @@ final class BlockPool {
   void trim(long keep) {
     // Held throughout, so that a caller short of memory also waits for frees under way.
     synchronized (trimming) {
-      removeIdleBeyond(keep).forEach(slab -> free.accept(slab.address));
+      removeIdleBeyond(keep).forEach(slab -> deallocator.free(slab.address, slab.size));
     }
   }
 

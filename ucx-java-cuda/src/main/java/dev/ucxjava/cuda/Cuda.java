@@ -4,6 +4,7 @@ import static dev.ucxjava.cuda.CudaCalls.intResult;
 import static java.util.Objects.requireNonNull;
 
 import dev.ucxjava.cuda.internal.CudaLibraries;
+import dev.ucxjava.cuda.internal.UnseenFrees;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import dev.ucxjava.internal.memory.MemoryKind;
 import java.util.Map;
@@ -112,7 +113,12 @@ public final class Cuda {
               .formatted(describe(address, size)));
     }
     boolean accessible = device(first.device()).isAccessibleFromJava(kind);
-    return new BorrowedMemory(OwnedWindow.open(kind, accessible, released), address, size);
+    Runnable returned =
+        () -> {
+          UnseenFrees.report(address, size);
+          released.run();
+        };
+    return new BorrowedMemory(OwnedWindow.open(kind, accessible, returned), address, size);
   }
 
   private static String describe(long address, long size) {

@@ -6,6 +6,7 @@ import static dev.ucxjava.cuda.CudaCalls.intResult;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ucxjava.cuda.internal.CudaAccelerator;
+import dev.ucxjava.cuda.internal.UnseenFrees;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import dev.ucxjava.cuda.internal.bindings.driver.Driver;
 import dev.ucxjava.internal.memory.MemoryKind;
@@ -215,9 +216,11 @@ public final class CudaDevice {
           String action = "allocate %d bytes of %s memory on %s".formatted(size, kind, this);
           return context.call(() -> addressResult(out -> allocate.applyAsInt(out, size), action));
         },
-        address ->
-            context.run(
-                () -> check(free.applyAsInt(MemorySegment.ofAddress(address)), "free memory")),
+        (address, size) -> {
+          UnseenFrees.report(address, size);
+          context.run(
+              () -> check(free.applyAsInt(MemorySegment.ofAddress(address)), "free memory"));
+        },
         idleLimit,
         freeing);
   }

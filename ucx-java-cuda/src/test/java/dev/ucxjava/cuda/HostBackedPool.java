@@ -16,7 +16,9 @@ final class HostBackedPool {
 
   HostBackedPool(long capacity, long idleLimit) {
     this.capacity = capacity;
-    pool = new BlockPool(this::allocate, allocated::remove, idleLimit, background::add);
+    pool =
+        new BlockPool(
+            this::allocate, (address, _) -> allocated.remove(address), idleLimit, background::add);
   }
 
   long allocatedBytes() {

@@ -29,6 +29,9 @@ public final class CudaAccelerator implements Accelerator {
       return Map.of();
     }
     boolean hooked = CudaLibraries.tryLoad(ucxFolder.resolve("ucx/libucm_cuda.so.0").toString());
+    if (!hooked) {
+      UnseenFrees.reportTo(ucxFolder);
+    }
     boolean loneGpu = Cuda.deviceCount() == 1 && System.getenv("CUDA_VISIBLE_DEVICES") == null;
     return CudaDefaults.choose(hooked, loneGpu, setting);
   }

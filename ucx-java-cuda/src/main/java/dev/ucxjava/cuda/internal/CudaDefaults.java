@@ -20,9 +20,8 @@ final class CudaDefaults {
       boolean hooked, boolean loneGpu, UnaryOperator<String> setting) {
     var defaults = new LinkedHashMap<String, String>();
     if (!hooked) {
-      // Blind, UCX would take device memory for the host's, and send what a freed buffer held.
+      // Blind, UCX would take device memory for the host's. UnseenFrees keeps its other cache true.
       defaults.put("MEMTYPE_CACHE", "n");
-      defaults.put("RCACHE_ENABLE", "n");
     }
     // Without NVLink cuda_ipc declines to read, and UCX then falls back to fragments in silence.
     // Its reason, that reads over PCIe are slow, does not hold within one GPU. There a read is

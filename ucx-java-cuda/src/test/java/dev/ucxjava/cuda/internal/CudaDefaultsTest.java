@@ -9,10 +9,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CudaDefaultsTest {
   @Test
-  void turnsOffTheCachesOnlyWhereUcxCannotKeepThemTrue() {
+  void turnsOffOnlyTheCacheThatNobodyCanKeepTrue() {
     assertThat(CudaDefaults.choose(true, false, _ -> "")).isEmpty();
-    assertThat(CudaDefaults.choose(false, false, _ -> ""))
-        .isEqualTo(Map.of("MEMTYPE_CACHE", "n", "RCACHE_ENABLE", "n"));
+    assertThat(CudaDefaults.choose(false, false, _ -> "")).isEqualTo(Map.of("MEMTYPE_CACHE", "n"));
   }
 
   @ParameterizedTest
