@@ -10,6 +10,9 @@ import org.junit.jupiter.api.Test;
  * The command line's jar alone, beside the distribution's verbs library and with no library path.
  */
 class CommandLineTest {
+  /** Much quicker under emulation. The variable reaches the second process too. */
+  private static final String QUICK_START = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1";
+
   @Test
   void theDemoRunsOverVerbs() {
     long packets = Rig.packetsSent();
@@ -30,21 +33,21 @@ class CommandLineTest {
         .containsPattern("warnings +none");
   }
 
-  /** Returns what it prints, which must not include a word on standard error. */
+  /** Returns what it prints, and requires that only the JVM speaks on standard error. */
   private static String run(String arguments) {
     var command =
         ChildProcess.command(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
                 "-jar",
                 System.getProperty("ucxjava.test.jar"))
             .jvmOptions(arguments.split(" "))
             .jvmOptions("--timeout", Rig.PATIENCE.toSeconds() + "s")
+            .env("JAVA_TOOL_OPTIONS", QUICK_START)
             .withoutEnv("UCX_NET_DEVICES")
             .withoutEnv("UCX_TLS");
     try (ChildProcess child = command.start()) {
       String output = child.awaitSuccess(Rig.PATIENCE);
-      assertThat(child.stderr()).isEmpty();
+      assertThat(child.stderr().lines()).allMatch(line -> line.endsWith(QUICK_START));
       return output;
     }
   }
