@@ -195,7 +195,8 @@ public final class Worker implements AutoCloseable {
 
   /**
    * As {@link #allocateRegion}, for memory that exists. It is kept valid for as long as a peer may
-   * reach it, even if its arena or buffer is closed first.
+   * reach it, even if its arena or buffer is closed first. With an RDMA adapter, read-only pages
+   * are copied, as for {@link #mapRegion}.
    *
    * @throws IllegalArgumentException unless it is host memory from {@link Context#newArena}, {@link
    *     Context#allocate}, {@link Context#borrow} or another region
@@ -207,7 +208,8 @@ public final class Worker implements AutoCloseable {
 
   /**
    * As {@link #allocateRegion}, for a part of a file. The channel may be closed afterwards. The
-   * file must not shrink, or a peer's access crashes this JVM.
+   * file must not shrink, or a peer's access crashes this JVM. With an RDMA adapter a read-only
+   * mapping is copied, so that later changes to the file do not show.
    */
   public Region mapRegion(FileChannel file, FileChannel.MapMode mode, long position, long size)
       throws IOException {

@@ -8,7 +8,8 @@ package dev.ucxjava;
  * @param requestsInFlight the requests that UCX holds, with their memory
  * @param heldMessages the messages that have arrived and that nobody has taken
  * @param traffic the totals of all endpoints, past ones too
- * @param bytesCopied the bytes that the worker's context copied, as their memory was not its own
+ * @param bytesCopied the bytes that the worker's context copied, as it could not keep alive or
+ *     register their memory
  * @param pooledBytesInUse the bytes of the context's pool that buffers and operations hold
  */
 public record WorkerStats(

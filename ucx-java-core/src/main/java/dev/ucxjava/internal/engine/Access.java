@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.AtomicOperation;
+import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Payloads;
@@ -114,11 +115,16 @@ public final class Access extends Operation {
       return;
     }
     BufferType type = memory == null ? BufferType.HOST : memory.kind().bufferType();
+    if (attachment().connection.onRdma && !handOver()) {
+      return;
+    }
+    long local = handover == null ? buffer : handover.address();
+    type = handover == null ? type : handover.type();
     int slot = engine.requests.nextSlot();
     long result =
         form == Form.PUT
-            ? key.put(buffer, size, remote, type, slot)
-            : key.get(buffer, size, remote, type, slot);
+            ? key.put(local, size, remote, type, slot)
+            : key.get(local, size, remote, type, slot);
     if (result == Status.OK) {
       succeeded(0);
     }
@@ -137,6 +143,9 @@ public final class Access extends Operation {
   /** Copies here, under the lock, so that a flush cannot end before an earlier get's bytes show. */
   @Override
   void succeeded(long handle) {
+    if (handover != null && form == Form.GET && handover.address() != buffer) {
+      NativeMemory.copy(handover.address(), buffer, size);
+    }
     if (copyTarget != null) {
       try {
         NativeMemory.read(buffer, copyTarget, size);
@@ -203,6 +212,20 @@ public final class Access extends Operation {
       asked = true;
       enlist();
       attachment().ask(this, atomic);
+    }
+  }
+
+  /** Readies the buffer for RDMA, or fails this operation alone and returns false. */
+  private boolean handOver() {
+    try {
+      handover =
+          form == Form.PUT
+              ? engine.handovers.forPut(memory, buffer, size)
+              : engine.handovers.forGet(memory, buffer, size);
+      return true;
+    } catch (UcxException e) {
+      finish(new UcxException(describe() + " failed: " + e.getMessage(), e.status()));
+      return false;
     }
   }
 

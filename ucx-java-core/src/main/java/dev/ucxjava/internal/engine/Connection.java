@@ -7,6 +7,7 @@ import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Traffic;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.ucx.RdmaTransports;
 import dev.ucxjava.internal.ucx.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import java.net.InetSocketAddress;
@@ -98,6 +99,10 @@ public final class Connection {
   @Nullable BatchWriter batches;
 
   List<Transport> transports = List.of();
+
+  /** Whether UCX may register this connection's buffers with an adapter. */
+  boolean onRdma;
+
   @Nullable InetSocketAddress localAddress;
   @Nullable UcxException failure;
   @Nullable DeviceRoute deviceRoute;
@@ -169,6 +174,7 @@ public final class Connection {
   public List<Transport> transports() {
     if (takesSends()) {
       transports = endpoint.transports();
+      onRdma = RdmaTransports.anyIn(transports);
     }
     return transports;
   }

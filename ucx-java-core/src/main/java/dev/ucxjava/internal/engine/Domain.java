@@ -7,8 +7,10 @@ import dev.ucxjava.UcxInstallation;
 import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.health.Slowdowns;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.memory.Handovers;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.ucx.RdmaTransports;
 import dev.ucxjava.internal.ucx.UcpContext;
 import dev.ucxjava.internal.ucx.UctSurvey;
 import java.util.List;
@@ -20,6 +22,8 @@ public final class Domain {
   final UcpContext context;
   final Devices devices;
   final Slowdowns slowdowns;
+  final RdmaTransports rdma;
+  final Handovers handovers;
 
   private final Payloads payloads;
   private final boolean ipv6;
@@ -37,6 +41,8 @@ public final class Domain {
             context.movesCudaMemory() && devices.isProvided()
                 ? Set.of()
                 : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
+    this.rdma = new RdmaTransports(context.transports());
+    this.handovers = new Handovers(context, rdma, payloads);
   }
 
   /** What any context on this machine could use. */

@@ -7,7 +7,9 @@ import dev.ucxjava.Wire;
 import dev.ucxjava.WorkerStats;
 import dev.ucxjava.internal.health.Slowdowns;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Handovers;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.ucx.RdmaTransports;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import dev.ucxjava.internal.ucx.WorkerCallbacks;
@@ -68,6 +70,8 @@ public final class Engine {
   final QueueRepair queueRepair;
   final Devices devices;
   final Slowdowns slowdowns;
+  final RdmaTransports rdma;
+  final Handovers handovers;
   final DeviceRoutes deviceRoutes;
   final Chain<Operation> unboundOperations = new Chain<>();
   final Map<Integer, Acceptor> acceptors = new HashMap<>();
@@ -103,6 +107,8 @@ public final class Engine {
     this.takesBatches = domain.context.movesOnlyHostMemory();
     this.devices = domain.devices;
     this.slowdowns = domain.slowdowns;
+    this.rdma = domain.rdma;
+    this.handovers = domain.handovers;
     this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
     this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
     this.requests = new RequestTable(worker);

@@ -4,6 +4,7 @@ import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.ucx.LockLimit;
 import dev.ucxjava.internal.ucx.Status;
 import java.time.Duration;
 
@@ -48,7 +49,14 @@ final class Failures {
           default -> MISMATCH;
         };
     return new ConnectFailedException(
-        "cannot connect to " + connection + " (" + Status.describe(code) + "): " + cause, status);
+        "cannot connect to "
+            + connection
+            + " ("
+            + Status.describe(code)
+            + "): "
+            + cause
+            + LockLimit.OF_PROCESS.hintFor(code),
+        status);
   }
 
   static UcxException connectTimedOut(Connection connection, Duration timeout) {

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.Handover;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.Status;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public abstract class Operation {
 
   /** What UCX is given in place of device memory, if anything; see {@link Detours}. */
   @Nullable HostBuffer detour;
+
+  /** What UCX is given in place of host memory that it might fail to register, if anything. */
+  @Nullable Handover handover;
 
   /** Whether its end is to be reported only by a later {@link #report()}. */
   boolean heldBack;
@@ -248,6 +252,10 @@ public abstract class Operation {
     if (detour != null) {
       detour.giveBack().run();
       detour = null;
+    }
+    if (handover != null) {
+      handover.release().run();
+      handover = null;
     }
     if (memory != null) {
       memory.release(engine.host);

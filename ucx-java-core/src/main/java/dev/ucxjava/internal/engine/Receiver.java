@@ -9,6 +9,7 @@ import dev.ucxjava.internal.engine.Inbound.Form;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.Handover;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.ucx.BufferType;
 import dev.ucxjava.internal.ucx.NativeMemory;
@@ -283,9 +284,19 @@ public final class Receiver {
     BufferType type =
         memory == null || detour != null ? BufferType.HOST : memory.kind().bufferType();
     long count = memory == null ? 0 : memory.count(receive.size);
-    receive.marked = receive.size > Milestones.LEAST_SPACING && type == BufferType.HOST;
+    receive.marked = receive.size > Milestones.LEAST_SPACING && type.equals(BufferType.HOST);
     if (receive.marked) {
       receive.milestones.plant(address, receive.size);
+    }
+    Handover handover =
+        mayRegister(receive, form)
+            ? engine.handovers.forReceive(memory, address, receive.size)
+            : null;
+    if (handover != null) {
+      receive.handover = handover;
+      address = handover.address();
+      count = handover.count();
+      type = handover.type();
     }
     engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
@@ -309,6 +320,14 @@ public final class Receiver {
       watch(receive);
     }
     receive.posted(result);
+  }
+
+  /** On the plain wire a tag message may have come by any connection, or by none of ours. */
+  private boolean mayRegister(Receive receive, Form form) {
+    Connection sender = receive.sender();
+    return (sender == null ? engine.rdma.any() : sender.onRdma)
+        && form != Form.EAGER
+        && form != Form.BATCHED;
   }
 
   private static boolean isOnDevice(@Nullable MemoryOwner memory) {

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.engine;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.MemoryOwners;
+import dev.ucxjava.internal.memory.Origin;
 import dev.ucxjava.internal.ucx.NativeMemory;
 import dev.ucxjava.internal.ucx.UcpContext;
 import dev.ucxjava.internal.ucx.UcpMemory;
@@ -23,13 +24,19 @@ public final class RegionMemory extends MemoryOwner {
   private final Runnable afterUnmapping;
   private final Key key;
   private final MemorySegment segment;
+  private final Origin origin;
 
   /** Bounds Java's access, unless the segment is the user's own. */
   private final @Nullable Arena access;
 
   private RegionMemory(
-      UcpMemory mapping, MemorySegment memory, boolean ownView, Runnable afterUnmapping) {
+      UcpMemory mapping,
+      MemorySegment memory,
+      boolean ownView,
+      Origin origin,
+      Runnable afterUnmapping) {
     super(MemoryKind.HOST);
+    this.origin = origin;
     this.mapping = mapping;
     this.afterUnmapping = afterUnmapping;
     long number = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
@@ -54,7 +61,7 @@ public final class RegionMemory extends MemoryOwner {
   public static RegionMemory allocate(Domain domain, long size) {
     UcpMemory mapping = UcpMemory.map(check(domain, size), 0, size, false);
     MemorySegment memory = NativeMemory.view(mapping.address(), size, Arena.global());
-    return new RegionMemory(mapping, memory.fill((byte) 0), true, () -> {});
+    return new RegionMemory(mapping, memory.fill((byte) 0), true, Origin.OWN, () -> {});
   }
 
   public static RegionMemory register(Domain domain, MemorySegment segment) {
@@ -67,7 +74,7 @@ public final class RegionMemory extends MemoryOwner {
     }
     try {
       requireHost(owner);
-      return new RegionMemory(map(context, segment), segment, false, owner::release);
+      return over(context, segment, false, owner::release);
     } catch (RuntimeException e) {
       owner.release();
       throw e;
@@ -81,7 +88,7 @@ public final class RegionMemory extends MemoryOwner {
     Arena arena = Arena.ofShared();
     try {
       MemorySegment mapped = file.map(mode, position, size, arena);
-      return new RegionMemory(map(context, mapped), mapped, true, arena::close);
+      return over(context, mapped, true, arena::close);
     } catch (IOException | RuntimeException e) {
       arena.close();
       throw e;
@@ -104,6 +111,11 @@ public final class RegionMemory extends MemoryOwner {
     return segment;
   }
 
+  @Override
+  public Origin origin() {
+    return origin;
+  }
+
   /** Ends Java's access through the region's own segment. Not for use under a worker's lock. */
   public synchronized void endAccess() {
     if (access != null && access.scope().isAlive()) {
@@ -121,8 +133,23 @@ public final class RegionMemory extends MemoryOwner {
     afterUnmapping.run();
   }
 
-  private static UcpMemory map(UcpContext context, MemorySegment segment) {
-    return UcpMemory.map(context, segment.address(), segment.byteSize(), segment.isReadOnly());
+  /** A region of that memory or, if it is read-only to an RDMA adapter, of a copy. */
+  private static RegionMemory over(
+      UcpContext context, MemorySegment memory, boolean ownView, Runnable letGo) {
+    long size = memory.byteSize();
+    if (!memory.isReadOnly() || UcpMemory.canMap(context, memory.address())) {
+      UcpMemory mapping = UcpMemory.map(context, memory.address(), size, memory.isReadOnly());
+      return new RegionMemory(mapping, memory, ownView, Origin.ofForeign(memory), letGo);
+    }
+    UcpMemory mapping = UcpMemory.map(context, 0, size, false);
+    MemorySegment copy = NativeMemory.view(mapping.address(), size, Arena.global());
+    try {
+      copy.copyFrom(memory);
+    } catch (RuntimeException e) {
+      mapping.unmap();
+      throw e;
+    }
+    return new RegionMemory(mapping, copy.asReadOnly(), true, Origin.OWN, letGo);
   }
 
   private static UcpContext check(Domain domain, long size) {

@@ -8,6 +8,7 @@ import dev.ucxjava.internal.engine.Send.Form;
 import dev.ucxjava.internal.engine.WireFormat.Kind;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.Handover;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.ucx.BufferType;
@@ -268,6 +269,14 @@ public final class Sender {
       type = BufferType.HOST;
     }
     long count = memory == null ? send.size : memory.count(send.size);
+    Handover handover =
+        to.onRdma ? engine.handovers.forSend(memory, send.address, send.size) : null;
+    if (handover != null) {
+      send.handover = handover;
+      send.address = handover.address();
+      count = handover.count();
+      type = handover.type();
+    }
     engine.devices.attachThread();
     int slot = engine.requests.nextSlot();
     long tag = WireFormat.withSender(send.label, to.idAtPeer);

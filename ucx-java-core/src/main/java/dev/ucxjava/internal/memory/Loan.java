@@ -33,6 +33,7 @@ public final class Loan extends MemoryOwner {
   private final Extent extent;
   private final @Nullable MemoryOwner underlying;
   private final Runnable released;
+  private final Origin origin;
 
   private record Extent(long start, long end, long number, @Nullable Loan loan) {}
 
@@ -44,6 +45,7 @@ public final class Loan extends MemoryOwner {
         new Extent(segment.address(), segment.address() + segment.byteSize(), number, this);
     this.underlying = underlying;
     this.released = released;
+    this.origin = underlying == null ? Origin.ofForeign(segment) : underlying.origin();
   }
 
   /** Opens a loan of native memory. */
@@ -76,6 +78,11 @@ public final class Loan extends MemoryOwner {
       anyOpen = !OPEN.isEmpty();
     }
     release();
+  }
+
+  @Override
+  public Origin origin() {
+    return origin;
   }
 
   static boolean anyOpen() {

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.memory;
 import dev.ucxjava.internal.ucx.BufferType;
 
 /** Where memory lives, which decides who may touch it and what UCX is told about it. */
+@SuppressWarnings("ImmutableEnumChecker") // a buffer type is immutable, though not marked so
 public enum MemoryKind {
   HOST(BufferType.HOST),
   /** Lent by the user: host memory, unless UCX finds otherwise. */

@@ -25,6 +25,10 @@ public abstract class MemoryOwner {
     return kind;
   }
 
+  public Origin origin() {
+    return Origin.OWN;
+  }
+
   /** Adds a reference, unless the last one is gone. */
   public final boolean tryRetain() {
     for (int count = references; count > 0; count = references) {

@@ -35,7 +35,7 @@ public final class Payloads {
     return pool;
   }
 
-  /** The bytes that went through the pool because their memory could not be kept alive. */
+  /** The bytes that were copied because their memory could not be kept alive or registered. */
   public long bytesCopied() {
     return bytesCopied.sum();
   }
@@ -134,6 +134,11 @@ public final class Payloads {
               + " bytes, as its memory could be freed or moved while UCX uses it. Memory from"
               + " Context.allocate, newArena or borrow is not copied. This is logged once.");
     }
+  }
+
+  /** Counts bytes that were copied for a reason that the caller logs. */
+  void countSilently(long length) {
+    bytesCopied.add(length);
   }
 
   @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {

@@ -61,6 +61,12 @@ public final class Scattered extends MemoryOwner {
   }
 
   @Override
+  public Origin origin() {
+    boolean allOwn = owners.stream().allMatch(owner -> owner.origin() == Origin.OWN);
+    return allOwn ? Origin.OWN : Origin.FOREIGN;
+  }
+
+  @Override
   public long addressOf(MemorySegment segment, long offset) {
     return vector;
   }

@@ -12,6 +12,18 @@ import java.util.Set;
 final class Defaults {
   private Defaults() {}
 
+  /** The defaults that the limit on locked memory calls for, unless their keys were chosen. */
+  static Map<String, String> under(LockLimit limit, String transports) {
+    if (!limit.isFinite() || !new TransportChoice(transports).allowsRdma()) {
+      return Map.of();
+    }
+    return limit.admitsWorker(0, 0)
+        // UCX would keep memory registered until no room is left for its own buffers.
+        ? Map.of("RCACHE_MAX_SIZE", Long.toString(limit.share()))
+        // A connection by TCP is better than none.
+        : Map.of("TLS", "^ib");
+  }
+
   /**
    * The defaults that none of the chosen keys overrules. Those of a transport that is not in use
    * are left out, as an old UCX would warn of an invalid configuration.

@@ -4,7 +4,7 @@ import dev.ucxjava.internal.bindings.ucp.ucp_dt_iov;
 
 /** Arrays of {@code ucp_dt_iov_t} on the C heap, by address. */
 public final class IoVectors {
-  private static final long ENTRY = ucp_dt_iov.sizeof();
+  static final long ENTRY = ucp_dt_iov.sizeof();
   private static final long BUFFER = ucp_dt_iov.buffer$offset();
   private static final long LENGTH = ucp_dt_iov.length$offset();
 
@@ -18,6 +18,14 @@ public final class IoVectors {
   public static void set(long array, int index, long buffer, long length) {
     NativeMemory.putLong(array + index * ENTRY + BUFFER, buffer);
     NativeMemory.putLong(array + index * ENTRY + LENGTH, length);
+  }
+
+  static long bufferAt(long array, long index) {
+    return NativeMemory.getLong(array + index * ENTRY + BUFFER);
+  }
+
+  static long lengthAt(long array, long index) {
+    return NativeMemory.getLong(array + index * ENTRY + LENGTH);
   }
 
   /** Copies the bytes to the array's host buffers, which must have room for them. */

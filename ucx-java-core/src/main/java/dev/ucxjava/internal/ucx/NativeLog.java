@@ -9,8 +9,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandles;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.IntSupplier;
 import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
@@ -25,6 +27,9 @@ final class NativeLog {
   private static final int LONGEST_LINE = 2048;
   private static final Set<String> CALM_LEVELS =
       Set.of("fatal", "error", "warn", "diag", "info", "debug");
+
+  /** Takes the errors of this thread in place of the log, while it is set. */
+  private static final ThreadLocal<@Nullable List<String>> WITHHELD = new ThreadLocal<>();
 
   private enum State {
     UNTOUCHED,
@@ -59,6 +64,16 @@ final class NativeLog {
     }
   }
 
+  /** Makes a call whose errors go to the list, for a caller that deals with its failure. */
+  static int withholding(List<String> errors, IntSupplier call) {
+    WITHHELD.set(errors);
+    try {
+      return call.getAsInt();
+    } finally {
+      WITHHELD.set(null);
+    }
+  }
+
   /** The level is the first field of {@code ucs_global_opts} in every version. */
   private static int currentLevel() {
     long options = SymbolLookup.loaderLookup().findOrThrow("ucs_global_opts").address();
@@ -77,8 +92,12 @@ final class NativeLog {
       String path = NativeMemory.getString(MemorySegment.ofAddress(file));
       String source = path.substring(path.lastIndexOf('/') + 1) + ":" + line;
       String text = print(format, arguments, errno);
+      List<String> withheld = level == Ucp.UCS_LOG_LEVEL_ERROR() ? WITHHELD.get() : null;
+      if (withheld != null) {
+        withheld.add(text);
+      }
       // Each refused connect ends a flush, and its future tells the caller.
-      boolean told = text.contains("error during flush");
+      boolean told = withheld != null || text.contains("error during flush");
       Log.fromUcx(told ? Level.DEBUG : levelOf(level), text + " (" + source + ")");
     } catch (Throwable expected) {
       // A lost line is better than the end of the JVM, which throwing would be.

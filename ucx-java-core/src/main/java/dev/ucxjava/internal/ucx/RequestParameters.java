@@ -2,6 +2,7 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_param_t;
+import org.jspecify.annotations.Nullable;
 
 /** A worker's {@code ucp_request_param_t}s, which serve one call after the other. */
 final class RequestParameters {
@@ -9,13 +10,13 @@ final class RequestParameters {
   private static final long FLAGS = ucp_request_param_t.flags$offset();
   private static final long CALLBACK = ucp_request_param_t.cb$offset();
   private static final long USER_DATA = ucp_request_param_t.user_data$offset();
+  private static final long DATATYPE = ucp_request_param_t.datatype$offset();
+  private static final long REGISTRATION = ucp_request_param_t.memh$offset();
 
   private static final int COMMON =
       Ucp.UCP_OP_ATTR_FIELD_CALLBACK()
           | Ucp.UCP_OP_ATTR_FIELD_USER_DATA()
           | Ucp.UCP_OP_ATTR_FIELD_FLAGS();
-  private static final int HOST = COMMON | Ucp.UCP_OP_ATTR_FIELD_MEMORY_TYPE();
-  private static final int IOV = COMMON | Ucp.UCP_OP_ATTR_FIELD_DATATYPE();
 
   /** For a send of host memory that is to be refused rather than queued. It never changes. */
   static final long AT_ONCE = atOnce();
@@ -51,10 +52,9 @@ final class RequestParameters {
 
   private static long allocate() {
     long address = NativeMemory.allocateZeroed(ucp_request_param_t.sizeof());
-    // These two never change; the mask says whether UCX reads them.
+    // This never changes; the mask says whether UCX reads it.
     NativeMemory.putInt(
         address + ucp_request_param_t.memory_type$offset(), Ucp.UCS_MEMORY_TYPE_HOST());
-    NativeMemory.putLong(address + ucp_request_param_t.datatype$offset(), Ucp.UCP_DATATYPE_IOV());
     return address;
   }
 
@@ -64,7 +64,7 @@ final class RequestParameters {
 
     private final long workerKey;
     private int slot = -1;
-    private int mask;
+    private @Nullable BufferType type;
     private int flags;
 
     Struct(long workerKey, long callback) {
@@ -73,18 +73,25 @@ final class RequestParameters {
     }
 
     long fill(int slot, BufferType type, int flags) {
-      int mask = type == BufferType.HOST ? HOST : type == BufferType.IOV ? IOV : COMMON;
-      if (slot != this.slot || mask != this.mask || flags != this.flags) {
-        write(slot, mask, flags);
+      if (!type.equals(this.type)) {
+        describe(type);
+      }
+      if (slot != this.slot || flags != this.flags) {
+        write(slot, flags);
       }
       return address;
     }
 
-    private void write(int slot, int mask, int flags) {
+    private void describe(BufferType type) {
+      this.type = type;
+      NativeMemory.putInt(address + MASK, COMMON | type.fields);
+      NativeMemory.putLong(address + DATATYPE, type.datatype);
+      NativeMemory.putLong(address + REGISTRATION, type.registration);
+    }
+
+    private void write(int slot, int flags) {
       this.slot = slot;
-      this.mask = mask;
       this.flags = flags;
-      NativeMemory.putInt(address + MASK, mask);
       NativeMemory.putInt(address + FLAGS, flags);
       NativeMemory.putLong(address + USER_DATA, workerKey | slot);
     }

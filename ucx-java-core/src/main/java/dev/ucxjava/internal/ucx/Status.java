@@ -29,7 +29,9 @@ public final class Status {
   }
 
   public static UcxException failure(String operation, int status) {
-    return new UcxException(operation + " failed: " + describe(status), UcxStatus.of(status));
+    return new UcxException(
+        operation + " failed: " + describe(status) + LockLimit.OF_PROCESS.hintFor(status),
+        UcxStatus.of(status));
   }
 
   public static void check(String operation, int status) {

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.log.Log;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
@@ -20,6 +21,8 @@ final class UcpConfig implements AutoCloseable {
   private static final Pattern PRINTED_SIZE = Pattern.compile("(\\d{1,18})([KMGT]?)");
   private static final List<String> UNITS = List.of("", "K", "M", "G", "T");
   private static final int LONGEST_SEGMENT = 0xffff;
+
+  private static boolean rdmaLossLogged;
 
   private final MemorySegment handle;
   private final Configuration inForce;
@@ -45,9 +48,17 @@ final class UcpConfig implements AutoCloseable {
       Map<String, String> defaults =
           Defaults.beside(chosen, trial.value("TLS"), trial.value("NET_DEVICES"));
       defaults.putAll(deviceDefaults);
+      Map<String, String> forLimit = Defaults.under(LockLimit.OF_PROCESS, trial.value("TLS"));
+      forLimit.keySet().stream()
+          .filter(trial::lists)
+          .forEach(key -> defaults.put(key, forLimit.get(key)));
       defaults.keySet().removeAll(chosen);
       defaults.keySet().removeIf(key -> deviceDefaults.containsKey(key) && !trial.lists(key));
       defaults.forEach((key, value) -> trial.apply(key, value, Source.LIBRARY));
+      if (defaults.containsKey("TLS") && !rdmaLossLogged) {
+        rdmaLossLogged = true;
+        Log.slowdown("RDMA is left out: " + LockLimit.OF_PROCESS.describe() + ".");
+      }
       requireShortSegments(trial);
 
       MemorySegment out = arena.allocate(ADDRESS);

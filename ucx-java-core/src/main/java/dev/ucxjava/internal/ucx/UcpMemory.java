@@ -4,19 +4,26 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_mem_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_mem_map_params;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A {@code ucp_mem_h}, which keeps its context alive. For any thread. */
 public final class UcpMemory {
   private final UcpContext context;
   private final MemorySegment contextHandle;
   private final MemorySegment handle;
+  private final long size;
 
-  private UcpMemory(UcpContext context, MemorySegment contextHandle, MemorySegment handle) {
+  private UcpMemory(
+      UcpContext context, MemorySegment contextHandle, MemorySegment handle, long size) {
+    this.size = size;
     this.context = context;
     this.contextHandle = contextHandle;
     this.handle = handle;
@@ -39,14 +46,32 @@ public final class UcpMemory {
       ucp_mem_map_params.prot(
           parameters, Ucp.UCP_MEM_MAP_PROT_LOCAL_READ() | Ucp.UCP_MEM_MAP_PROT_REMOTE_READ());
       MemorySegment out = arena.allocate(ADDRESS);
-      Status.check(
-          (address == 0 ? "allocating" : "registering") + " a region of " + size + " bytes",
-          Ucp.ucp_mem_map(contextHandle, parameters, out));
-      return new UcpMemory(context, contextHandle, out.get(ADDRESS, 0));
+      List<String> errors = new ArrayList<>();
+      int status =
+          NativeLog.withholding(errors, () -> Ucp.ucp_mem_map(contextHandle, parameters, out));
+      if (status != Status.OK) {
+        throw refusal(address, size, status, errors);
+      }
+      return new UcpMemory(context, contextHandle, out.get(ADDRESS, 0), size);
     } catch (RuntimeException e) {
       context.release();
       throw e;
     }
+  }
+
+  /** Whether the memory at that address is of a sort that can be registered. */
+  public static boolean canMap(UcpContext context, long address) {
+    try {
+      map(context, address, 1, false).unmap();
+      return true;
+    } catch (UcxException e) {
+      return false;
+    }
+  }
+
+  /** What to give UCX with an address in this memory, so that it registers nothing itself. */
+  public BufferType bufferType() {
+    return BufferType.within(handle.address());
   }
 
   /** Where the mapping starts. For registered memory that may be before the address given. */
@@ -73,6 +98,36 @@ public final class UcpMemory {
 
   public void unmap() {
     Ucp.ucp_mem_unmap(contextHandle, handle);
+    if (size > Math.max(1, LockLimit.OF_PROCESS.share())) {
+      trimCache();
+    }
     context.release();
+  }
+
+  /** UCX keeps the memory locked, however much it is, until it next registers something new. */
+  private void trimCache() {
+    try {
+      map(context, 0, 1, false).unmap();
+    } catch (UcxException | IllegalStateException expected) {
+      // The next registration that succeeds does it.
+    }
+  }
+
+  /** UCX gives one status for every cause, and the kernel's reason only in its log. */
+  private static UcxException refusal(long address, long size, int status, List<String> errors) {
+    String reason = errors.isEmpty() ? Status.describe(status) : errors.getFirst();
+    boolean badPages = address != 0 && (errors.isEmpty() || reason.contains("Bad address"));
+    return new UcxException(
+        (address == 0 ? "allocating and registering " : "registering ")
+            + size
+            + " bytes failed ("
+            + reason
+            + "): "
+            + (badPages
+                ? "an RDMA adapter takes no read-only memory and few shared mappings of files,"
+                    + " unlike memory from Context.allocate or newArena; "
+                : "")
+            + LockLimit.OF_PROCESS.describe(),
+        UcxStatus.of(status));
   }
 }

@@ -35,7 +35,7 @@ public final class UcpRemoteKey {
 
   private final RequestParameters parameters;
 
-  /** Its own, as the worker's have a datatype that never changes. */
+  /** Its own, as an atomic overwrites fields that the worker's remember. */
   private final RequestParameters atomicParameters;
 
   private final long endpoint;

@@ -47,8 +47,11 @@ public final class UcpWorker {
   private final long probed = NativeMemory.allocateZeroed(ucp_tag_recv_info.sizeof());
   private final EventDescriptor events;
   private final TcpPolling tcp;
+  private final Runnable giveRoomBack;
 
-  private UcpWorker(UcpContext context, MemorySegment handle, WorkerCallbacks callbacks) {
+  private UcpWorker(
+      UcpContext context, MemorySegment handle, WorkerCallbacks callbacks, Runnable giveRoomBack) {
+    this.giveRoomBack = giveRoomBack;
     this.context = context;
     this.handle = handle;
     this.address = handle.address();
@@ -66,7 +69,9 @@ public final class UcpWorker {
   /** Creates a worker whose connection requests can carry {@code clientId}. */
   public static UcpWorker create(UcpContext context, long clientId, WorkerCallbacks callbacks) {
     MemorySegment contextHandle = context.retain();
+    Runnable giveRoomBack = () -> {};
     try (Arena arena = Arena.ofConfined()) {
+      giveRoomBack = LockedRoom.reserve(context);
       MemorySegment parameters = ucp_worker_params.allocate(arena);
       ucp_worker_params.field_mask(
           parameters,
@@ -82,8 +87,9 @@ public final class UcpWorker {
       Status.check(
           "creating a worker",
           UcxLibrary.inCLocale(() -> Ucp.ucp_worker_create(contextHandle, parameters, out)));
-      return new UcpWorker(context, out.get(ADDRESS, 0), callbacks);
+      return new UcpWorker(context, out.get(ADDRESS, 0), callbacks, giveRoomBack);
     } catch (RuntimeException e) {
+      giveRoomBack.run();
       context.release();
       throw e;
     }
@@ -148,7 +154,7 @@ public final class UcpWorker {
 
   /** Copies the body of an eager active message, and gives it back to UCX. Returns a status. */
   public long copyBody(long data, long size, long buffer, long count, BufferType type) {
-    if (type == BufferType.DETECT && copiesBodiesToDevices()) {
+    if (type.equals(BufferType.DETECT) && copiesBodiesToDevices()) {
       return fetchBody(data, buffer, count, type, 0);
     }
     type.fill(buffer, data, size);
@@ -265,6 +271,7 @@ public final class UcpWorker {
     Upcalls.unregister(key);
     parameters.free();
     NativeMemory.free(probed);
+    giveRoomBack.run();
     context.release();
   }
 }

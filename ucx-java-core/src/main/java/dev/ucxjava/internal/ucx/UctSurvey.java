@@ -175,6 +175,10 @@ public final class UctSurvey {
     uct_iface_params.mode.device.tl_name(device, name);
     uct_iface_params.mode.device.dev_name(device, deviceName);
     Transport transport = new Transport(name.getString(0), deviceName.getString(0));
+    if (!LockedRoom.allowsOpening(transport)) {
+      Log.info("Cannot open " + transport + ": " + LockLimit.OF_PROCESS.describe());
+      return Optional.empty();
+    }
     MemorySegment out = arena.allocate(ADDRESS);
     if (!open(
         transport.toString(),

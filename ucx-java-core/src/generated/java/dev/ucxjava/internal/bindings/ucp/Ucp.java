@@ -916,6 +916,15 @@ public class Ucp extends Ucp$shared {
     public static int UCP_OP_ATTR_FIELD_MEMORY_TYPE() {
         return UCP_OP_ATTR_FIELD_MEMORY_TYPE;
     }
+    private static final int UCP_OP_ATTR_FIELD_MEMH = (int)256L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCP_OP_ATTR_FIELD_MEMH = 256
+     * }
+     */
+    public static int UCP_OP_ATTR_FIELD_MEMH() {
+        return UCP_OP_ATTR_FIELD_MEMH;
+    }
     private static final int UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL = (int)262144L;
     /**
      * {@snippet lang=c :
@@ -4072,6 +4081,68 @@ public class Ucp extends Ucp$shared {
                 traceDowncall("ucp_request_free", request);
             }
             mh$.invokeExact(request);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class ucp_dt_create_generic {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Ucp.C_CHAR,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER,
+            Ucp.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucp_dt_create_generic");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_dt_create_generic(const ucp_generic_dt_ops_t *ops, void *context, ucp_datatype_t *datatype_p)
+     * }
+     */
+    public static FunctionDescriptor ucp_dt_create_generic$descriptor() {
+        return ucp_dt_create_generic.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_dt_create_generic(const ucp_generic_dt_ops_t *ops, void *context, ucp_datatype_t *datatype_p)
+     * }
+     */
+    public static MethodHandle ucp_dt_create_generic$handle() {
+        return ucp_dt_create_generic.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * ucs_status_t ucp_dt_create_generic(const ucp_generic_dt_ops_t *ops, void *context, ucp_datatype_t *datatype_p)
+     * }
+     */
+    public static MemorySegment ucp_dt_create_generic$address() {
+        return ucp_dt_create_generic.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * ucs_status_t ucp_dt_create_generic(const ucp_generic_dt_ops_t *ops, void *context, ucp_datatype_t *datatype_p)
+     * }
+     */
+    public static byte ucp_dt_create_generic(MemorySegment ops, MemorySegment context, MemorySegment datatype_p) {
+        var mh$ = ucp_dt_create_generic.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("ucp_dt_create_generic", ops, context, datatype_p);
+            }
+            return (byte)mh$.invokeExact(ops, context, datatype_p);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
