@@ -153,7 +153,7 @@ public final class Exports {
   /**
    * Cutting a connection that was made through a listener closes its sockets, but a peer on this
    * host needs none to write to us, so it must be known to be gone. Other connections' sockets stay
-   * open for as long as the worker does.
+   * open for as long as the worker does, and so does the way in by connectionless RDMA.
    */
   private void outlive(Export export, Connection holder) {
     boolean sameHost =
@@ -161,7 +161,9 @@ public final class Exports {
     if (sameHost && holder.lostWith == 0) {
       export.strandedBy = holder;
     } else {
-      long quietAt = holder.remoteAddress == null ? Engine.NEVER : engine.after(Connections.GRACE);
+      boolean staysOpen =
+          holder.remoteAddress == null || engine.rdma.letsWritesOutlive(holder.transports);
+      long quietAt = staysOpen ? Engine.NEVER : engine.after(Connections.GRACE);
       export.quietAt = Math.max(export.quietAt, quietAt);
     }
   }
