@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Delivery;
+import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.FrameList;
 import dev.ucxjava.Region;
 import dev.ucxjava.RemoteRegion;
@@ -21,9 +22,11 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -100,6 +103,27 @@ class UnregistrableMemoryTest {
       await(remote.get(0, into.segment().fill((byte) 0).asSlice(0, 5000)));
       check(into.segment().asSlice(0, 5000), 5000);
       pair.assertCarried(4L * SIZE);
+    }
+  }
+
+  @Test
+  void anAbortEndsUnfinishedSendsAndGivesTheirLoansBack() {
+    AtomicInteger open = new AtomicInteger(2);
+    try (RdmaPair pair = connect(Wire.MANAGED)) {
+      sendByTag(pair, EXPECTED.asSlice(0, 70_000));
+      pair.assertCarried(70_000);
+      List<CompletableFuture<Void>> sends = new ArrayList<>();
+      for (MemorySegment lent : List.of(mapping, Arena.global().allocate(SIZE))) {
+        try (Buffer loan = pair.context.borrow(lent, open::decrementAndGet)) {
+          sends.add(pair.client.sendSync(sends.size(), loan.segment()));
+        }
+      }
+      Waits.until("both are announced", () -> pair.serverWorker.stats().heldMessages() == 2);
+      pair.client.abort();
+      for (CompletableFuture<Void> send : sends) {
+        assertThat(Waits.failureOf(send)).isInstanceOf(EndpointClosedException.class);
+      }
+      Waits.until("the loans are given back", () -> open.get() == 0);
     }
   }
 
