@@ -1,5 +1,6 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.Loan;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +21,10 @@ public final class Buffer implements AutoCloseable {
   Buffer(MemorySegment segment, MemoryOwner owner) {
     this.segment = segment;
     this.owner = owner;
+  }
+
+  static Buffer pooled(Block block, long size) {
+    return new Buffer(block.segment(size), block);
   }
 
   /**

@@ -1,17 +1,10 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Connection;
-import dev.ucxjava.internal.engine.Operation;
-import dev.ucxjava.internal.engine.StreamRead;
-import dev.ucxjava.internal.engine.Streams;
-import dev.ucxjava.internal.memory.MemoryOwner;
-import dev.ucxjava.internal.memory.Part;
-import dev.ucxjava.internal.progress.OperationPromise;
+import dev.ucxjava.internal.worker.StreamCore;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.ByteChannel;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,19 +15,10 @@ import org.jspecify.annotations.Nullable;
  * from the stream. Bytes that have arrived stay readable after the peer has gone.
  */
 public final class ByteStream {
-  private final WorkerCore core;
-  private final Connection connection;
-  private final Endpoint endpoint;
-  private final Streams streams;
+  private final StreamCore core;
 
-  /** The send of the stream's end, once it has been asked for. Guarded by the worker's lock. */
-  private @Nullable CompletableFuture<@Nullable Void> end;
-
-  ByteStream(WorkerCore core, Connection connection, Endpoint endpoint) {
+  ByteStream(StreamCore core) {
     this.core = core;
-    this.connection = connection;
-    this.endpoint = endpoint;
-    this.streams = core.engine.streams;
   }
 
   /**
@@ -45,38 +29,12 @@ public final class ByteStream {
    * @throws IllegalStateException after {@link #shutdownOutput()}
    */
   public CompletableFuture<@Nullable Void> send(MemorySegment data) {
-    long size = data.byteSize();
-    if (size == 0 || size > streams.largestPiece(connection)) {
-      return send(List.of(data));
-    }
-    connection.requireNotReleased();
-    MemoryOwner memory = core.payloads.forSending(data, 0, size);
-    core.driver.lock();
-    try {
-      if (end != null && memory != null) {
-        memory.release(core);
-      }
-      requireOutput();
-      return core.futureOf(streams.send(connection, data, memory));
-    } finally {
-      core.driver.unlock();
-    }
+    return core.send(data);
   }
 
   /** As {@link #send(MemorySegment)}, for the bytes of all the segments. */
   public CompletableFuture<@Nullable Void> send(List<MemorySegment> segments) {
-    connection.requireNotReleased();
-    List<Part> pieces = Part.of(core.payloads, segments, streams.largestPiece(connection));
-    return core.locked(
-        () -> {
-          if (end != null) {
-            pieces.forEach(piece -> piece.memory().release(core));
-          }
-          requireOutput();
-          return pieces.isEmpty()
-              ? core.driver.done()
-              : core.futureOf(streams.send(connection, pieces));
-        });
+    return core.send(segments);
   }
 
   /**
@@ -87,7 +45,7 @@ public final class ByteStream {
    * @throws IllegalArgumentException if the segment is read-only or of a confined arena
    */
   public CompletableFuture<Long> receive(MemorySegment into) {
-    return read(into, false, size -> size);
+    return core.receive(into);
   }
 
   /**
@@ -95,7 +53,7 @@ public final class ByteStream {
    * {@link EndOfStreamException}.
    */
   public CompletableFuture<@Nullable Void> receiveAll(MemorySegment into) {
-    return this.<@Nullable Void>read(into, true, _ -> null);
+    return core.receiveAll(into);
   }
 
   /**
@@ -105,18 +63,7 @@ public final class ByteStream {
    * @throws UnsupportedOperationException on the plain wire
    */
   public CompletableFuture<@Nullable Void> shutdownOutput() {
-    connection.requireNotReleased();
-    core.limits.requireManaged("shutdownOutput");
-    CompletableFuture<@Nullable Void> sent =
-        core.locked(
-            () -> {
-              if (end == null) {
-                end = core.futureOf(streams.sendEnd(connection));
-              }
-              return end;
-            });
-    // A copy, as a timeout on the original would withdraw the end and leave the peer waiting.
-    return sent.copy();
+    return core.shutdownOutput();
   }
 
   /**
@@ -125,55 +72,11 @@ public final class ByteStream {
    * whose cause is the {@link UcxException}.
    */
   public ByteChannel asChannel() {
-    return new StreamChannel(this, endpoint, core.limits.isManaged());
+    return core.asChannel();
   }
 
   @Override
   public String toString() {
-    return "ByteStream[" + connection + "]";
-  }
-
-  private <T extends @Nullable Object> CompletableFuture<T> read(
-      MemorySegment into, boolean all, LongFunction<T> result) {
-    connection.requireNotReleased();
-    MemoryOwner memory = core.payloads.forReceiving(into, 0, into.byteSize());
-    ReadFuture<T> future = new ReadFuture<>(core, result);
-    boolean over;
-    core.driver.lock();
-    try {
-      over = future.track(streams.receive(connection, into, memory, all));
-    } finally {
-      core.driver.unlock();
-    }
-    if (over) {
-      future.deliver();
-    }
-    return future;
-  }
-
-  private void requireOutput() {
-    if (end != null) {
-      throw new IllegalStateException("the stream to " + connection + " has been shut down");
-    }
-  }
-
-  private static final class ReadFuture<T extends @Nullable Object> extends OperationPromise<T> {
-    private final LongFunction<T> result;
-    private long size;
-
-    ReadFuture(WorkerCore core, LongFunction<T> result) {
-      super(core.driver);
-      this.result = result;
-    }
-
-    @Override
-    protected void capture(Operation succeeded) {
-      size = ((StreamRead) succeeded).size();
-    }
-
-    @Override
-    protected void deliverCaptured() {
-      succeed(result.apply(size));
-    }
+    return "ByteStream[" + core + "]";
   }
 }

@@ -1,6 +1,7 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Knock;
+import dev.ucxjava.internal.connect.PendingClient;
+import dev.ucxjava.internal.poller.PollerCore;
 import java.net.InetSocketAddress;
 
 /**
@@ -9,24 +10,24 @@ import java.net.InetSocketAddress;
  * closing the listener rejects it. For any thread.
  */
 public final class ConnectionRequest {
-  final Context context;
+  final PollerCore poller;
   final Listener listener;
-  final Knock knock;
+  final PendingClient client;
 
-  ConnectionRequest(Context context, Listener listener, Knock knock) {
-    this.context = context;
+  ConnectionRequest(PollerCore poller, Listener listener, PendingClient client) {
+    this.poller = poller;
     this.listener = listener;
-    this.knock = knock;
+    this.client = client;
   }
 
   /** The client's socket address. */
   public InetSocketAddress remoteAddress() {
-    return knock.client();
+    return client.address();
   }
 
   /** Turns the client away. Does nothing if it has been answered. */
   public void reject() {
-    knock.reject();
+    client.reject();
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Domain;
-import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.engine.ContextCore;
 import dev.ucxjava.internal.memory.HostArena;
 import dev.ucxjava.internal.memory.Loan;
 import java.lang.foreign.Arena;
@@ -10,38 +9,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 
 /**
  * UCX, loaded and configured: the source of workers, and of memory that travels without a copy. A
  * process usually has one. All methods are for any thread.
  */
 public final class Context implements AutoCloseable {
-  /** A worker or poller, as its context sees it. */
-  interface Member {
-    void beginClose();
+  final ContextCore core;
 
-    /** Moves on a close that only this thread can, and returns whether more is to be done. */
-    default boolean advanceClose() {
-      return false;
-    }
-
-    void finishClose();
-  }
-
-  private static final long CLOSING_NAP_NANOS = 50_000;
-
-  final Domain domain;
-
-  private final Set<Member> members = ConcurrentHashMap.newKeySet();
-  private volatile boolean closed;
-  private boolean domainClosed;
-
-  private Context(Domain domain) {
-    this.domain = domain;
+  private Context(ContextCore core) {
+    this.core = core;
   }
 
   /**
@@ -60,12 +37,12 @@ public final class Context implements AutoCloseable {
 
   /** The version of the UCX that was loaded. */
   public UcxVersion ucxVersion() {
-    return domain.version();
+    return core.version();
   }
 
   /** The options in force, and where each value comes from. */
   public Configuration configuration() {
-    return domain.configuration();
+    return core.configuration();
   }
 
   /**
@@ -73,7 +50,7 @@ public final class Context implements AutoCloseable {
    * connections have shown so far. There is at most one of each kind.
    */
   public List<Slowdown> slowdowns() {
-    return domain.slowdowns();
+    return core.slowdowns().all();
   }
 
   /** A worker with default settings. */
@@ -88,8 +65,8 @@ public final class Context implements AutoCloseable {
 
   /** Starts a worker or poller with settings of its own. */
   public Worker.Builder workerBuilder() {
-    requireOpen();
-    return new Worker.Builder(this);
+    core.requireOpen();
+    return new Worker.Builder(core);
   }
 
   /**
@@ -98,18 +75,17 @@ public final class Context implements AutoCloseable {
    * microseconds or more, so use one for each connection or job, and {@link #allocate} per message.
    */
   public Arena newArena() {
-    requireOpen();
+    core.requireOpen();
     return HostArena.open();
   }
 
   /** A pooled buffer that travels without a copy. Its contents are whatever its last user left. */
   public Buffer allocate(long size) {
-    requireOpen();
+    core.requireOpen();
     if (size < 0) {
       throw new IllegalArgumentException("cannot allocate " + size + " bytes");
     }
-    Block block = domain.payloads().pool().take(size);
-    return new Buffer(block.segment(size), block);
+    return Buffer.pooled(core.payloads().pool().take(size), size);
   }
 
   /**
@@ -122,7 +98,7 @@ public final class Context implements AutoCloseable {
    * @throws IllegalArgumentException for a heap segment
    */
   public Buffer borrow(MemorySegment segment, Runnable released) {
-    requireOpen();
+    core.requireOpen();
     return new Buffer(segment, Loan.of(segment, Objects.requireNonNull(released, "released")));
   }
 
@@ -132,41 +108,7 @@ public final class Context implements AutoCloseable {
    */
   @Override
   public void close() {
-    List<Member> open;
-    synchronized (this) {
-      closed = true;
-      open = List.copyOf(members);
-    }
-    open.forEach(Member::beginClose);
-    // One of this thread's pollers may be the peer that another member waits for.
-    while (open.stream().map(Member::advanceClose).reduce(false, Boolean::logicalOr)) {
-      LockSupport.parkNanos(this, CLOSING_NAP_NANOS);
-    }
-    open.forEach(Member::finishClose);
-    synchronized (this) {
-      if (!domainClosed) {
-        domainClosed = true;
-        domain.close();
-      }
-    }
-  }
-
-  /** Makes a member, unless the context is closed; a close that races with it includes it. */
-  synchronized <T extends Member> T enrol(Supplier<T> factory) {
-    requireOpen();
-    T member = factory.get();
-    members.add(member);
-    return member;
-  }
-
-  void forget(Member member) {
-    members.remove(member);
-  }
-
-  private void requireOpen() {
-    if (closed) {
-      throw new IllegalStateException("the context is closed");
-    }
+    core.close();
   }
 
   /** The options of a context. */
@@ -210,7 +152,7 @@ public final class Context implements AutoCloseable {
      * @throws UcxUnavailableException if UCX cannot be loaded
      */
     public Context build() {
-      return new Context(new Domain(options, remoteMemory));
+      return new Context(new ContextCore(options, remoteMemory));
     }
   }
 }

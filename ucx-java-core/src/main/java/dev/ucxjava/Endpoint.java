@@ -1,10 +1,11 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Connection;
-import dev.ucxjava.internal.engine.NativeCall;
-import dev.ucxjava.internal.engine.Receive;
-import dev.ucxjava.internal.memory.MemoryOwner;
-import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
+import dev.ucxjava.internal.worker.EndpointCore;
+import dev.ucxjava.internal.worker.Inbox;
+import dev.ucxjava.internal.worker.RemoteRegionCore;
+import dev.ucxjava.internal.worker.StreamCore;
+import dev.ucxjava.internal.worker.progress.CloseFutures;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.net.InetSocketAddress;
@@ -25,18 +26,21 @@ import org.jspecify.annotations.Nullable;
  * first.
  */
 public final class Endpoint implements AutoCloseable {
-  final Optional<Endpoint> asSender = Optional.of(this);
-
-  private final WorkerCore core;
-  private final Connection connection;
+  private final Optional<Endpoint> asSender = Optional.of(this);
+  private final Worker worker;
+  private final EndpointCore core;
+  private final Inbox inbox;
   private final ByteStream stream;
-  private final Ending ending;
 
-  Endpoint(WorkerCore core, Connection connection) {
+  Endpoint(Worker worker, EndpointCore core) {
+    this.worker = worker;
     this.core = core;
-    this.connection = connection;
-    this.ending = new Ending(core);
-    this.stream = new ByteStream(core, connection, this);
+    this.inbox = core.inbox();
+    this.stream = new ByteStream(new StreamCore(core));
+  }
+
+  static Optional<Endpoint> of(@Nullable EndpointCore core) {
+    return core == null ? Optional.empty() : core.front(Endpoint.class).asSender;
   }
 
   /**
@@ -46,12 +50,12 @@ public final class Endpoint implements AutoCloseable {
    * BackPressureException}.
    */
   public CompletableFuture<@Nullable Void> send(long tag, MemorySegment data) {
-    return sendTagged(tag, data, false);
+    return core.send(tag, data, false);
   }
 
   /** As {@link #send}, but the future ends only once a receive of the peer's has matched it. */
   public CompletableFuture<@Nullable Void> sendSync(long tag, MemorySegment data) {
-    return sendTagged(tag, data, true);
+    return core.send(tag, data, true);
   }
 
   /**
@@ -61,17 +65,17 @@ public final class Endpoint implements AutoCloseable {
    * @throws IllegalArgumentException if the segment is read-only or of a confined arena
    */
   public CompletableFuture<Received> receive(long tag, MemorySegment into) {
-    return core.receives.into(connection, checked(tag), Receive.EXACT, into);
+    return inbox.into(tag, ReceiveOperation.EXACT, into, worker.described);
   }
 
   /** As {@link #receive(long, MemorySegment)}, for the next message that the filter selects. */
   public CompletableFuture<Received> receive(TagFilter filter, MemorySegment into) {
-    return core.receives.into(connection, checked(filter.tag()), core.maskOf(filter), into);
+    return inbox.into(filter.tag(), filter.mask(), into, worker.described);
   }
 
   /** Receives a message of any size into a pooled buffer, which the caller closes. */
   public CompletableFuture<Buffer> receive(long tag) {
-    return core.receives.pooled(connection, checked(tag));
+    return inbox.pooled(tag, Buffer::pooled);
   }
 
   /**
@@ -79,17 +83,17 @@ public final class Endpoint implements AutoCloseable {
    * continuation. If it throws, the future fails with that and the message stays queued.
    */
   public CompletableFuture<MemorySegment> receive(long tag, SegmentAllocator allocator) {
-    return core.receives.allocated(connection, checked(tag), allocator);
+    return inbox.allocated(tag, allocator);
   }
 
   /** Describes the message that a receive with that filter would get now, and leaves it queued. */
   public Optional<Received> probe(TagFilter filter) {
-    return core.receives.probe(connection, checked(filter.tag()), core.maskOf(filter));
+    return inbox.probe(filter, worker.described);
   }
 
   /** Takes the next message that the filter selects, without fetching its bytes. */
   public CompletableFuture<TagMessage> claim(TagFilter filter) {
-    return core.receives.claim(connection, checked(filter.tag()), core.maskOf(filter));
+    return inbox.claim(filter, TagMessage::new);
   }
 
   /**
@@ -107,20 +111,7 @@ public final class Endpoint implements AutoCloseable {
   /** As {@link #sendMessage(int, MemorySegment, MemorySegment)}, in the given way. */
   public CompletableFuture<@Nullable Void> sendMessage(
       int id, MemorySegment header, MemorySegment body, Delivery delivery) {
-    if (Objects.requireNonNull(delivery, "delivery") == Delivery.CONFIRMED) {
-      return request(new ReceiveFuture.Bare(core.receives), id, true, header, body, null);
-    }
-    connection.requireNotReleased();
-    core.limits.checkMessage(id, header);
-    long size = body.byteSize();
-    MemoryOwner memory = core.payloads.forSending(body, 0, size);
-    core.driver.lock();
-    try {
-      return core.futureOf(
-          core.engine.sender.message(connection, id, delivery, header, body, 0, size, memory));
-    } finally {
-      core.driver.unlock();
-    }
+    return core.sendMessage(id, header, body, Objects.requireNonNull(delivery, "delivery"));
   }
 
   /**
@@ -131,7 +122,7 @@ public final class Endpoint implements AutoCloseable {
    * @throws UnsupportedOperationException on the plain wire
    */
   public CompletableFuture<Buffer> request(int id, MemorySegment header, MemorySegment body) {
-    return request(new ReceiveFuture.Pooled(core.receives), id, false, header, body, null);
+    return core.requestPooled(id, header, body, Buffer::pooled);
   }
 
   /**
@@ -139,15 +130,13 @@ public final class Endpoint implements AutoCloseable {
    */
   public CompletableFuture<Received> request(
       int id, MemorySegment header, MemorySegment body, MemorySegment into) {
-    Objects.requireNonNull(into, "into");
-    return request(new ReceiveFuture.Described(core.receives), id, false, header, body, into);
+    return core.request(id, header, body, into, worker.described);
   }
 
   /** As {@link #request(int, MemorySegment, MemorySegment)}, with the reply in allocated memory. */
   public CompletableFuture<MemorySegment> request(
       int id, MemorySegment header, MemorySegment body, SegmentAllocator allocator) {
-    Payloads.requireUsable(allocator);
-    return request(new AllocatingFuture(core.receives, allocator), id, false, header, body, null);
+    return core.request(id, header, body, allocator);
   }
 
   /**
@@ -156,8 +145,7 @@ public final class Endpoint implements AutoCloseable {
    * more.
    */
   public CompletableFuture<@Nullable Void> flush() {
-    connection.requireNotReleased();
-    return core.locked(() -> core.futureOf(NativeCall.flush(core.engine, connection)));
+    return core.flush();
   }
 
   /** The connection's byte stream, which is independent of its messages. */
@@ -167,12 +155,12 @@ public final class Endpoint implements AutoCloseable {
 
   /** Sends and receives messages that lie in several segments. */
   public ScatterGather scatterGather() {
-    return new ScatterGather(core, connection);
+    return new ScatterGather(core, worker.described);
   }
 
   /** Sends and receives lists of frames. */
   public Frames frames() {
-    return new Frames(core, connection);
+    return new Frames(core);
   }
 
   /**
@@ -182,12 +170,12 @@ public final class Endpoint implements AutoCloseable {
    * @throws UnsupportedOperationException without {@link Context.Builder#remoteMemory}
    */
   public CompletableFuture<RemoteRegion> attach(RemoteKey key) {
-    return RemoteRegion.attach(core, connection, key.key);
+    return RemoteRegionCore.attach(core, key.key, RemoteRegion::new);
   }
 
   /** The transports that UCX chose for data, the one for small messages first. */
   public List<Transport> transports() {
-    return core.locked(connection::transports);
+    return core.transports();
   }
 
   /**
@@ -195,32 +183,32 @@ public final class Endpoint implements AutoCloseable {
    * Empty until one has completed. The first slow one is also logged.
    */
   public Optional<DeviceRoute> deviceRoute() {
-    return core.locked(connection::deviceRoute);
+    return core.deviceRoute();
   }
 
   /** Whether a send could still go out: neither side has closed or been lost. */
   public boolean isOpen() {
-    return core.locked(connection::takesSends);
+    return core.isOpen();
   }
 
   /** The worker that it belongs to. */
   public Worker worker() {
-    return core.worker;
+    return worker;
   }
 
   /** This side's socket address, if the connection was made through a listener. */
   public Optional<InetSocketAddress> localAddress() {
-    return Optional.ofNullable(core.<@Nullable InetSocketAddress>locked(connection::localAddress));
+    return core.localAddress();
   }
 
   /** The peer's socket address, if the connection was made through a listener. */
   public Optional<InetSocketAddress> remoteAddress() {
-    return Optional.ofNullable(connection.remoteAddress());
+    return core.remoteAddress();
   }
 
   /** The counters of this connection, as they are now. */
   public Traffic traffic() {
-    return core.locked(connection::traffic);
+    return core.traffic();
   }
 
   /**
@@ -229,7 +217,7 @@ public final class Endpoint implements AutoCloseable {
    * makes a future that is kept until then; to poll, use {@link #isOpen()}.
    */
   public CompletableFuture<@Nullable Void> closed() {
-    return ending.future();
+    return core.closed();
   }
 
   /**
@@ -239,8 +227,7 @@ public final class Endpoint implements AutoCloseable {
    * the peer that nobody has taken are dropped.
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
-    core.runLocked(() -> core.engine.closer.close(connection));
-    return closed();
+    return core.closeAsync();
   }
 
   /**
@@ -248,64 +235,16 @@ public final class Endpoint implements AutoCloseable {
    */
   @Override
   public void close() {
-    Ending.awaitQuietly(closeAsync());
+    CloseFutures.awaitQuietly(closeAsync());
   }
 
   /** Cuts the connection now. What is pending fails, and what was sent may be lost. */
   public void abort() {
-    core.runLocked(() -> core.engine.closer.abort(connection));
+    core.abort();
   }
 
   @Override
   public String toString() {
-    return "Endpoint[" + connection + "]";
-  }
-
-  boolean isReleased() {
-    return connection.isReleased();
-  }
-
-  /** Called under the lock. */
-  void ended() {
-    ending.settle(connection.failure());
-  }
-
-  private CompletableFuture<@Nullable Void> sendTagged(
-      long tag, MemorySegment data, boolean synchronous) {
-    checked(tag);
-    long size = data.byteSize();
-    MemoryOwner memory = core.payloads.forSending(data, 0, size);
-    CompletableFuture<@Nullable Void> sent;
-    core.driver.lock();
-    try {
-      sent =
-          core.futureOf(
-              core.engine.sender.tagged(connection, tag, synchronous, data, 0, size, memory));
-    } finally {
-      core.driver.unlock();
-    }
-    if (connection.isBatching()) {
-      core.driver.passedWithoutWaiting();
-    }
-    return sent;
-  }
-
-  private <T extends @Nullable Object> CompletableFuture<T> request(
-      ReceiveFuture<T> future,
-      int id,
-      boolean confirmed,
-      MemorySegment header,
-      MemorySegment body,
-      @Nullable MemorySegment into) {
-    connection.requireNotReleased();
-    core.limits.requireManaged(confirmed ? "Delivery.CONFIRMED" : "request");
-    core.limits.checkMessage(id, header);
-    return core.receives.request(future, connection, id, confirmed, header, body, into);
-  }
-
-  private long checked(long tag) {
-    connection.requireNotReleased();
-    core.limits.checkTag(tag);
-    return tag;
+    return "Endpoint[" + core + "]";
   }
 }

@@ -1,5 +1,7 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.worker.HeldFrames;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Optional;
@@ -11,15 +13,11 @@ public final class FrameList implements AutoCloseable {
   private final List<Buffer> pooled;
   private final Optional<Endpoint> sender;
 
-  FrameList(
-      List<Frame> frames,
-      List<MemorySegment> segments,
-      List<Buffer> pooled,
-      Optional<Endpoint> sender) {
-    this.frames = frames;
+  FrameList(HeldFrames list, List<MemorySegment> segments, List<Block> pooled) {
+    this.frames = list.frames();
     this.segments = List.copyOf(segments);
-    this.pooled = pooled;
-    this.sender = sender;
+    this.pooled = pooled.stream().map(block -> Buffer.pooled(block, 0)).toList();
+    this.sender = Endpoint.of(list.sender());
   }
 
   /** The bytes of each frame. Pooled ones are valid as {@link Buffer#segment()} says. */

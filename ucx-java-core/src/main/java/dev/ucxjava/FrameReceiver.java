@@ -1,9 +1,8 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Connection;
+import dev.ucxjava.internal.worker.Inbox;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Receives the lists that {@link Frames#send} sends. All methods are for any thread, and follow the
@@ -13,18 +12,15 @@ import org.jspecify.annotations.Nullable;
  * dropped, and fails the future.
  */
 public sealed class FrameReceiver permits Frames {
-  final WorkerCore core;
+  private final Inbox inbox;
 
-  private final @Nullable Connection source;
-
-  FrameReceiver(WorkerCore core, @Nullable Connection source) {
-    this.core = core;
-    this.source = source;
+  FrameReceiver(Inbox inbox) {
+    this.inbox = inbox;
   }
 
   /** Receives the next list with that tag into pooled host memory. The caller closes the list. */
   public final CompletableFuture<FrameList> receive(long tag) {
-    return new FrameListFuture(core, null).claim(source, checked(tag));
+    return inbox.frames(tag, null, FrameList::new);
   }
 
   /**
@@ -33,22 +29,12 @@ public sealed class FrameReceiver permits Frames {
    * allows a second try.
    */
   public final CompletableFuture<FrameList> receive(long tag, FrameAllocator allocator) {
-    Objects.requireNonNull(allocator, "allocator");
-    return new FrameListFuture(core, allocator).claim(source, checked(tag));
+    return inbox.frames(
+        tag, Objects.requireNonNull(allocator, "allocator")::allocate, FrameList::new);
   }
 
   /** Takes the next list with that tag, and learns of its frames without fetching them. */
   public final CompletableFuture<IncomingFrames> claim(long tag) {
-    return new ManifestFuture.Claim(core).claim(source, checked(tag));
-  }
-
-  final long checked(long tag) {
-    if (source == null) {
-      core.requireOpen();
-    } else {
-      source.requireNotReleased();
-    }
-    core.limits.checkTag(tag);
-    return tag;
+    return inbox.claimFrames(tag, IncomingFrames::new);
   }
 }

@@ -1,8 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Connection;
-import dev.ucxjava.internal.engine.FrameLists;
-import dev.ucxjava.internal.memory.Part;
+import dev.ucxjava.internal.worker.EndpointCore;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * but fails only with this endpoint, so each peer should have a tag of its own.
  */
 public final class Frames extends FrameReceiver {
-  private final Connection connection;
+  private final EndpointCore core;
 
-  Frames(WorkerCore core, Connection connection) {
-    super(core, connection);
-    this.connection = connection;
+  Frames(EndpointCore core) {
+    super(core.inbox());
+    this.core = core;
   }
 
   /**
@@ -28,10 +26,6 @@ public final class Frames extends FrameReceiver {
    * cancel, only as a whole. The peer's {@code maxMessageSize} applies to each frame.
    */
   public CompletableFuture<@Nullable Void> send(long tag, List<MemorySegment> frames) {
-    checked(tag);
-    FrameLists lists = core.engine.frames;
-    long frameTag = lists.nextFrameTag();
-    List<Part> parts = lists.partsOf(frameTag, List.copyOf(frames));
-    return core.locked(() -> core.futureOf(lists.send(connection, tag, frameTag, parts)));
+    return core.sendFrames(tag, frames);
   }
 }

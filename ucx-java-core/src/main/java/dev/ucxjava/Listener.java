@@ -1,5 +1,6 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.connect.Acceptor;
 import java.net.InetSocketAddress;
 
 /** A socket on which a worker or poller accepts connections. */
@@ -10,6 +11,10 @@ public final class Listener implements AutoCloseable {
   Listener(InetSocketAddress localAddress, Runnable closer) {
     this.localAddress = localAddress;
     this.closer = closer;
+  }
+
+  Listener(Acceptor acceptor) {
+    this(acceptor.localAddress(), acceptor::close);
   }
 
   /** The address it is bound to, with the port that was chosen if 0 was asked for. */

@@ -1,12 +1,16 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Limits;
-import dev.ucxjava.internal.engine.Receive;
+import dev.ucxjava.internal.connect.Acceptor;
+import dev.ucxjava.internal.poller.MessageCursor;
+import dev.ucxjava.internal.poller.PollEvent;
+import dev.ucxjava.internal.poller.PollerCore;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,21 +26,33 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Poller implements AutoCloseable {
   private final PollerCore core;
+  private final MessageCursor cursor;
+  private final BiConsumer<PollEvent, PollHandler> reporter = this::report;
+  private final Consumer<PollHandler> messageCall;
 
   Poller(PollerCore core) {
     this.core = core;
+    this.cursor = new MessageCursor(core);
+    PolledMessage message = new PolledMessage(cursor);
+    this.messageCall = handler -> handler.onMessage(message);
   }
 
   /** Accepts connections; each is reported by {@link PollHandler#onConnected}. */
   public Listener listen(InetSocketAddress address) {
-    core.enter();
-    return core.listen(address, null);
+    Acceptor acceptor = core.listen(address);
+    Listener listener = listenerOf(acceptor);
+    core.acceptAll(acceptor, link -> new Link(link, listener));
+    return listener;
   }
 
   /** Listens, and leaves the answer to each client to {@code onRequest}, which a poll calls. */
   public Listener listen(InetSocketAddress address, Consumer<ConnectionRequest> onRequest) {
-    core.enter();
-    return core.listen(address, Objects.requireNonNull(onRequest, "onRequest"));
+    Objects.requireNonNull(onRequest, "onRequest");
+    Acceptor acceptor = core.listen(address);
+    Listener listener = listenerOf(acceptor);
+    core.offerAll(
+        acceptor, client -> onRequest.accept(new ConnectionRequest(core, listener, client)));
+    return listener;
   }
 
   /**
@@ -46,8 +62,8 @@ public final class Poller implements AutoCloseable {
    * @throws IllegalArgumentException if the listener has another context or wire
    */
   public Link accept(ConnectionRequest request) {
-    core.enter();
-    return core.accept(request);
+    return core.accept(request.poller, request.client, link -> new Link(link, request.listener))
+        .front(Link.class);
   }
 
   /**
@@ -57,8 +73,7 @@ public final class Poller implements AutoCloseable {
    * @throws ConnectFailedException if UCX cannot even try
    */
   public Link connect(InetSocketAddress address) {
-    core.enter();
-    return core.connect(address);
+    return core.connect(address, link -> new Link(link, null)).front(Link.class);
   }
 
   /**
@@ -67,25 +82,22 @@ public final class Poller implements AutoCloseable {
    */
   public Link connect(
       InetSocketAddress address, @Nullable InetSocketAddress from, Duration timeout) {
-    core.enter();
-    return core.connect(address, from, Bounds.timeout("timeout", timeout));
+    return core.connect(address, from, timeout, link -> new Link(link, null)).front(Link.class);
   }
 
   /** As {@link Link#receive}, from any peer. */
   public void receive(long tag, MemorySegment into, long offset, long length, long token) {
-    core.receive(null, tag, Receive.EXACT, into, offset, length, token);
+    core.receive(tag, ReceiveOperation.EXACT, into, offset, length, token);
   }
 
   /** As {@link Link#receive}, for the next message from any peer that the filter selects. */
   public void receive(TagFilter filter, MemorySegment into, long offset, long length, long token) {
-    long mask = core.engine.limits.normalMask(filter.mask());
-    core.receive(null, filter.tag(), mask, into, offset, length, token);
+    core.receive(filter.tag(), filter.mask(), into, offset, length, token);
   }
 
   /** As {@link Link#cancel}, for a receive from any peer. */
   public boolean cancel(long token) {
-    core.enter();
-    return core.engine.receiver.cancel(null, token);
+    return core.cancel(token);
   }
 
   /**
@@ -95,16 +107,12 @@ public final class Poller implements AutoCloseable {
    * @throws IllegalStateException if the id is registered
    */
   public Registration acceptMessages(int id) {
-    core.enter();
-    Limits.checkId(id);
-    return core.acceptMessages(id);
+    return core.acceptMessages(id)::run;
   }
 
   /** Does what can be done without waiting, and returns how many events it reported. */
   public int poll(PollHandler handler) {
-    core.enter();
-    core.engine.step();
-    return core.events.report(handler);
+    return core.poll(handler, reporter);
   }
 
   /**
@@ -112,9 +120,7 @@ public final class Poller implements AutoCloseable {
    * handler that runs for long may call it too. Returns whether there was anything to do.
    */
   public boolean progress() {
-    core.enter();
-    core.engine.expectDelay();
-    return core.engine.step();
+    return core.progress();
   }
 
   /**
@@ -122,7 +128,6 @@ public final class Poller implements AutoCloseable {
    * or the time is up; times are rounded up to milliseconds. Returns whether there is an event.
    */
   public boolean await(long timeout, TimeUnit unit) {
-    core.enter();
     return core.await(unit.toNanos(timeout));
   }
 
@@ -133,19 +138,17 @@ public final class Poller implements AutoCloseable {
 
   /** The most bytes that an active message's header may have. */
   public int maxHeaderSize() {
-    return core.engine.limits.maxHeaderSize();
+    return core.maxHeaderSize();
   }
 
   /** As {@link Worker#stats()}. */
   public WorkerStats stats() {
-    core.enter();
-    return core.engine.stats();
+    return core.stats();
   }
 
   /** As {@link Worker#dump()}. */
   public String dump() {
-    core.enter();
-    return core.engine.dump();
+    return core.dump();
   }
 
   /**
@@ -154,7 +157,26 @@ public final class Poller implements AutoCloseable {
    */
   @Override
   public void close() {
-    core.beginClose();
-    core.finishClose();
+    core.close();
+  }
+
+  private Listener listenerOf(Acceptor acceptor) {
+    return new Listener(acceptor.localAddress(), () -> core.runAsOwner(acceptor::close));
+  }
+
+  private void report(PollEvent event, PollHandler handler) {
+    Link link = Link.of(event.link());
+    switch (event.kind()) {
+      case SENT -> handler.onSent(Objects.requireNonNull(link), event.token());
+      case RECEIVED -> handler.onReceived(link, event.token(), event.tag(), event.size());
+      case UNMATCHED -> handler.onUnmatched(link, event.tag(), event.size());
+      case MESSAGE -> cursor.report(event, handler, messageCall);
+      case FAILED ->
+          handler.onFailed(link, event.token(), Objects.requireNonNull(event.takeFailure()));
+      case CONNECTED -> handler.onConnected(Objects.requireNonNull(link));
+      case WRITABLE -> handler.onWritable(Objects.requireNonNull(link));
+      case CLOSED -> handler.onClosed(Objects.requireNonNull(link), event.takeFailure());
+      case TASK -> throw new IllegalStateException("a task is run, not reported");
+    }
   }
 }

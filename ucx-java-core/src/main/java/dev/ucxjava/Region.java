@@ -1,6 +1,7 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.RegionMemory;
+import dev.ucxjava.internal.worker.RegionCore;
+import dev.ucxjava.internal.worker.progress.CloseFutures;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -10,28 +11,10 @@ import org.jspecify.annotations.Nullable;
  * are for any thread. It is closed with its worker at the latest.
  */
 public final class Region implements AutoCloseable {
-  private final WorkerCore core;
-  private final RegionMemory memory;
-  private final Ending ending;
+  private final RegionCore core;
 
-  // Both are guarded by the worker's lock.
-  private boolean keyTaken;
-  private boolean closing;
-
-  Region(WorkerCore core, RegionMemory memory) {
+  Region(RegionCore core) {
     this.core = core;
-    this.memory = memory;
-    this.ending = new Ending(core);
-    try {
-      core.runLocked(
-          () -> {
-            core.requireOpen();
-            core.engine.exports.add(memory, ending::settle);
-          });
-    } catch (IllegalStateException e) {
-      memory.release();
-      throw e;
-    }
   }
 
   /**
@@ -40,7 +23,7 @@ public final class Region implements AutoCloseable {
    * travels without a copy, and is closed with the region.
    */
   public MemorySegment segment() {
-    return memory.segment();
+    return core.segment();
   }
 
   /**
@@ -49,14 +32,7 @@ public final class Region implements AutoCloseable {
    * @throws IllegalStateException if the region is closed
    */
   public RemoteKey key() {
-    core.runLocked(
-        () -> {
-          if (closing) {
-            throw new IllegalStateException(this + " is closed");
-          }
-          keyTaken = true;
-        });
-    return new RemoteKey(memory.key());
+    return new RemoteKey(core.takeKey());
   }
 
   /**
@@ -75,18 +51,18 @@ public final class Region implements AutoCloseable {
    *     segment, as for an arena
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
-    return beginClose(true);
+    return core.closeAsync(true);
   }
 
   /** Ends when the region has been closed, by {@link #closeAsync()} or with its worker. */
   public CompletableFuture<@Nullable Void> closed() {
-    return ending.future();
+    return core.closed();
   }
 
   /** As {@link #closeAsync()}, and waits. It does not throw if a peer fails to let go. */
   @Override
   public void close() {
-    Ending.awaitQuietly(closeAsync());
+    CloseFutures.awaitQuietly(closeAsync());
   }
 
   /**
@@ -95,22 +71,11 @@ public final class Region implements AutoCloseable {
    * the managed wire it is the same as {@link #close()}.
    */
   public void closeUnchecked() {
-    Ending.awaitQuietly(beginClose(false));
+    CloseFutures.awaitQuietly(core.closeAsync(false));
   }
 
   @Override
   public String toString() {
-    return "Region[" + memory.key() + "]";
-  }
-
-  private CompletableFuture<@Nullable Void> beginClose(boolean keyMayBeInUse) {
-    memory.endAccess();
-    core.runLocked(
-        () -> {
-          closing = true;
-          keyTaken &= keyMayBeInUse;
-          core.engine.exports.close(memory, keyTaken);
-        });
-    return closed();
+    return core.toString();
   }
 }

@@ -1,6 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Key;
+import dev.ucxjava.internal.remote.RegionKey;
 import java.util.Arrays;
 
 /**
@@ -8,9 +8,9 @@ import java.util.Arrays;
  * and give it to {@link Endpoint#attach} on a connection to the region's worker.
  */
 public final class RemoteKey {
-  final Key key;
+  final RegionKey key;
 
-  RemoteKey(Key key) {
+  RemoteKey(RegionKey key) {
     this.key = key;
   }
 
@@ -20,7 +20,7 @@ public final class RemoteKey {
    * @throws IllegalArgumentException if the length, checksum or format version is wrong
    */
   public static RemoteKey fromBytes(byte[] bytes) {
-    return new RemoteKey(Key.unpack(bytes));
+    return new RemoteKey(RegionKey.unpack(bytes));
   }
 
   /**
@@ -31,7 +31,7 @@ public final class RemoteKey {
    * @throws IllegalArgumentException if these cannot be a key to host memory
    */
   public static RemoteKey ofRaw(long address, long size, byte[] raw) {
-    return new RemoteKey(new Key(0, address, size, false, raw.clone()));
+    return new RemoteKey(new RegionKey(0, address, size, false, raw.clone()));
   }
 
   /** The key with its length, checksum and format version. */
@@ -61,7 +61,7 @@ public final class RemoteKey {
 
   /** A key for gets alone. It guards against mistakes, not against a hostile peer. */
   public RemoteKey asReadOnly() {
-    return new RemoteKey(new Key(key.region(), key.address(), key.size(), true, key.raw()));
+    return new RemoteKey(new RegionKey(key.region(), key.address(), key.size(), true, key.raw()));
   }
 
   @Override

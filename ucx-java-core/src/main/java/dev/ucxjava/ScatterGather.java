@@ -1,7 +1,7 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Connection;
-import dev.ucxjava.internal.memory.Scattered;
+import dev.ucxjava.internal.worker.EndpointCore;
+import dev.ucxjava.internal.worker.Results;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,50 +14,27 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException}.
  */
 public final class ScatterGather {
-  private final WorkerCore core;
-  private final Connection connection;
+  private final EndpointCore core;
+  private final Results.Described<Received> described;
 
-  ScatterGather(WorkerCore core, Connection connection) {
+  ScatterGather(EndpointCore core, Results.Described<Received> described) {
     this.core = core;
-    this.connection = connection;
+    this.described = described;
   }
 
   /** As {@link Endpoint#send}, for the segments' bytes one after the other. */
   public CompletableFuture<@Nullable Void> send(long tag, List<MemorySegment> data) {
-    connection.requireNotReleased();
-    core.limits.checkTag(tag);
-    Scattered memory = Scattered.forSending(core.payloads, data);
-    return core.locked(
-        () ->
-            core.futureOf(
-                core.engine.sender.tagged(
-                    connection, tag, false, MemorySegment.NULL, 0, memory.size(), memory)));
+    return core.send(tag, data);
   }
 
   /** As {@link Endpoint#sendMessage(int, MemorySegment, MemorySegment)}, with a gathered body. */
   public CompletableFuture<@Nullable Void> sendMessage(
       int id, MemorySegment header, List<MemorySegment> body) {
-    connection.requireNotReleased();
-    core.limits.checkMessage(id, header);
-    Scattered memory = Scattered.forSending(core.payloads, body);
-    return core.locked(
-        () ->
-            core.futureOf(
-                core.engine.sender.message(
-                    connection,
-                    id,
-                    Delivery.AUTOMATIC,
-                    header,
-                    MemorySegment.NULL,
-                    0,
-                    memory.size(),
-                    memory)));
+    return core.sendMessage(id, header, body);
   }
 
   /** As {@link Endpoint#receive(long, MemorySegment)}, filling the segments one after the other. */
   public CompletableFuture<Received> receive(long tag, List<MemorySegment> into) {
-    connection.requireNotReleased();
-    core.limits.checkTag(tag);
-    return ScatteringFuture.receive(core.receives, connection, tag, into);
+    return core.inbox().scattered(tag, into, described);
   }
 }

@@ -1,5 +1,7 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.worker.EndpointCore;
+import dev.ucxjava.internal.worker.HeldMessage;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.List;
@@ -16,10 +18,10 @@ public final class TagMessage implements AutoCloseable {
   private final long tag;
   private final Optional<Endpoint> sender;
 
-  TagMessage(HeldMessage held, long tag, Optional<Endpoint> sender) {
+  TagMessage(HeldMessage held, long tag, @Nullable EndpointCore sender) {
     this.held = held;
     this.tag = tag;
-    this.sender = sender;
+    this.sender = Endpoint.of(sender);
   }
 
   /** Its tag. */
@@ -29,7 +31,7 @@ public final class TagMessage implements AutoCloseable {
 
   /** Its size, in bytes. */
   public long size() {
-    return held.size;
+    return held.size();
   }
 
   /** Who sent it; empty on the plain wire. */
@@ -49,7 +51,7 @@ public final class TagMessage implements AutoCloseable {
 
   /** As {@link ActiveMessage#receive()}. */
   public CompletableFuture<Buffer> receive() {
-    return held.receive();
+    return held.receivePooled(Buffer::pooled);
   }
 
   /** As {@link ActiveMessage#receive(SegmentAllocator)}. */

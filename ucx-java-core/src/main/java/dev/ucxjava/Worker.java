@@ -1,10 +1,17 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Limits;
-import dev.ucxjava.internal.engine.Receive;
-import dev.ucxjava.internal.engine.RegionMemory;
-import dev.ucxjava.internal.engine.Settings;
-import dev.ucxjava.internal.progress.Threading;
+import dev.ucxjava.internal.connection.Bounds;
+import dev.ucxjava.internal.connection.Settings;
+import dev.ucxjava.internal.engine.ContextCore;
+import dev.ucxjava.internal.poller.PollerCore;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
+import dev.ucxjava.internal.worker.EndpointCore;
+import dev.ucxjava.internal.worker.EndpointOpener;
+import dev.ucxjava.internal.worker.Inbox;
+import dev.ucxjava.internal.worker.RegionCore;
+import dev.ucxjava.internal.worker.Results;
+import dev.ucxjava.internal.worker.WorkerCore;
+import dev.ucxjava.internal.worker.progress.Threading;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -36,9 +43,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Worker implements AutoCloseable {
   final WorkerCore core;
+  final EndpointOpener<Endpoint> opener;
+  final Results.Described<Received> described = this::describe;
+
+  private final Inbox inbox;
+
+  /** Runs of like messages share one description, so a receive allocates only its future. */
+  private Received last = new Received(0, 0, Optional.empty());
 
   Worker(WorkerCore core) {
     this.core = core;
+    this.inbox = core.inbox();
+    this.opener =
+        new EndpointOpener<>(core, Endpoint.class, endpoint -> new Endpoint(this, endpoint));
   }
 
   /**
@@ -50,7 +67,7 @@ public final class Worker implements AutoCloseable {
    *     context does not serve
    */
   public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
-    return core.listen(address, null, Objects.requireNonNull(onAccept, "onAccept"));
+    return new Listener(opener.listen(address, null, Objects.requireNonNull(onAccept, "onAccept")));
   }
 
   /**
@@ -59,10 +76,9 @@ public final class Worker implements AutoCloseable {
    */
   public Listener listen(
       InetSocketAddress address, Predicate<InetSocketAddress> admits, Consumer<Endpoint> onAccept) {
-    return core.listen(
-        address,
-        Objects.requireNonNull(admits, "admits"),
-        Objects.requireNonNull(onAccept, "onAccept"));
+    Objects.requireNonNull(admits, "admits");
+    return new Listener(
+        opener.listen(address, admits, Objects.requireNonNull(onAccept, "onAccept")));
   }
 
   /**
@@ -73,12 +89,12 @@ public final class Worker implements AutoCloseable {
    *     context does not serve
    */
   public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
-    return core.connect(address);
+    return opener.connect(address);
   }
 
   /** This worker's address. Whoever has it can connect from now on, with no listener or filter. */
   public WorkerAddress address() {
-    return core.address();
+    return new WorkerAddress(opener.address());
   }
 
   /**
@@ -90,8 +106,8 @@ public final class Worker implements AutoCloseable {
    * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
    */
   public Registration onConnectByAddress(Consumer<Endpoint> onAccept) {
-    core.limits.requireManaged("onConnectByAddress");
-    return core.onDialled(Objects.requireNonNull(onAccept, "onAccept"));
+    core.requireControl("onConnectByAddress");
+    return opener.onDialled(Objects.requireNonNull(onAccept, "onAccept"))::run;
   }
 
   /**
@@ -103,7 +119,7 @@ public final class Worker implements AutoCloseable {
    * so that may take the peer timeout.
    */
   public CompletableFuture<Endpoint> connect(WorkerAddress address) {
-    return core.connect(address.address);
+    return opener.connect(address.address);
   }
 
   /**
@@ -111,32 +127,32 @@ public final class Worker implements AutoCloseable {
    * future ends; a larger message fails it with a {@link MessageTruncatedException}.
    */
   public CompletableFuture<Received> receive(long tag, MemorySegment into) {
-    return core.receives.into(null, checked(tag), Receive.EXACT, into);
+    return inbox.into(tag, ReceiveOperation.EXACT, into, described);
   }
 
   /** As {@link #receive(long, MemorySegment)}, for the next message that the filter selects. */
   public CompletableFuture<Received> receive(TagFilter filter, MemorySegment into) {
-    return core.receives.into(null, checked(filter.tag()), core.maskOf(filter), into);
+    return inbox.into(filter.tag(), filter.mask(), into, described);
   }
 
   /** Receives a message of any size from any peer, into a pooled buffer that the caller closes. */
   public CompletableFuture<Buffer> receive(long tag) {
-    return core.receives.pooled(null, checked(tag));
+    return inbox.pooled(tag, Buffer::pooled);
   }
 
   /** As {@link Endpoint#receive(long, SegmentAllocator)}, from any peer. */
   public CompletableFuture<MemorySegment> receive(long tag, SegmentAllocator allocator) {
-    return core.receives.allocated(null, checked(tag), allocator);
+    return inbox.allocated(tag, allocator);
   }
 
   /** Describes the message that a receive with that filter would get now, and leaves it queued. */
   public Optional<Received> probe(TagFilter filter) {
-    return core.receives.probe(null, checked(filter.tag()), core.maskOf(filter));
+    return inbox.probe(filter, described);
   }
 
   /** Takes the next message that the filter selects, from any peer, without fetching its bytes. */
   public CompletableFuture<TagMessage> claim(TagFilter filter) {
-    return core.receives.claim(null, checked(filter.tag()), core.maskOf(filter));
+    return inbox.claim(filter, TagMessage::new);
   }
 
   /**
@@ -146,8 +162,9 @@ public final class Worker implements AutoCloseable {
    * @throws IllegalStateException if the id has a handler
    */
   public Registration onMessage(int id, MessageHandler handler) {
-    Limits.checkId(id);
-    return core.handlers.register(id, Objects.requireNonNull(handler, "handler"));
+    Objects.requireNonNull(handler, "handler");
+    return core.handlers().register(id, message -> handler.onMessage(new ActiveMessage(message)))
+        ::run;
   }
 
   /**
@@ -164,11 +181,8 @@ public final class Worker implements AutoCloseable {
    */
   public <T> Flow.Publisher<T> publisher(
       int id, Function<? super ActiveMessage, ? extends CompletionStage<? extends T>> reader) {
-    Limits.checkId(id);
     Objects.requireNonNull(reader, "reader");
-    core.limits.requireManaged("a publisher");
-    return subscriber ->
-        new MessageSubscription<T>(core, id, reader, Objects.requireNonNull(subscriber)).start();
+    return core.handlers().publisher(id, message -> reader.apply(new ActiveMessage(message)));
   }
 
   /**
@@ -178,8 +192,8 @@ public final class Worker implements AutoCloseable {
    *     wait for ever; use {@link Endpoint#frames()} there
    */
   public FrameReceiver frames() {
-    core.limits.requireManaged("receiving frames from any peer");
-    return new FrameReceiver(core, null);
+    core.requireControl("receiving frames from any peer");
+    return new FrameReceiver(inbox);
   }
 
   /**
@@ -189,8 +203,7 @@ public final class Worker implements AutoCloseable {
    * @throws UnsupportedOperationException without {@link Context.Builder#remoteMemory}
    */
   public Region allocateRegion(long size) {
-    core.requireOpen();
-    return new Region(core, RegionMemory.allocate(core.context.domain, size));
+    return new Region(RegionCore.allocate(core, size));
   }
 
   /**
@@ -202,8 +215,7 @@ public final class Worker implements AutoCloseable {
    *     Context#allocate}, {@link Context#borrow} or another region
    */
   public Region registerRegion(MemorySegment segment) {
-    core.requireOpen();
-    return new Region(core, RegionMemory.register(core.context.domain, segment));
+    return new Region(RegionCore.register(core, segment));
   }
 
   /**
@@ -213,18 +225,17 @@ public final class Worker implements AutoCloseable {
    */
   public Region mapRegion(FileChannel file, FileChannel.MapMode mode, long position, long size)
       throws IOException {
-    core.requireOpen();
-    return new Region(core, RegionMemory.map(core.context.domain, file, mode, position, size));
+    return new Region(RegionCore.map(core, file, mode, position, size));
   }
 
   /** The most bytes that an active message's header may have. */
   public int maxHeaderSize() {
-    return core.limits.maxHeaderSize();
+    return core.maxHeaderSize();
   }
 
   /** The counters as they are now. */
   public WorkerStats stats() {
-    return core.locked(core.engine::stats);
+    return core.stats();
   }
 
   /**
@@ -232,7 +243,7 @@ public final class Worker implements AutoCloseable {
    * messages that have arrived and were not taken.
    */
   public String dump() {
-    return core.locked(core.engine::dump);
+    return core.dump();
   }
 
   /**
@@ -241,14 +252,17 @@ public final class Worker implements AutoCloseable {
    */
   @Override
   public void close() {
-    core.beginClose();
-    core.finishClose();
+    core.close();
   }
 
-  private long checked(long tag) {
-    core.requireOpen();
-    core.limits.checkTag(tag);
-    return tag;
+  private Received describe(long tag, long size, @Nullable EndpointCore sender) {
+    Optional<Endpoint> endpoint = Endpoint.of(sender);
+    Received known = last;
+    if (known.tag() != tag || known.size() != size || !known.sender().equals(endpoint)) {
+      known = new Received(tag, size, endpoint);
+      last = known;
+    }
+    return known;
   }
 
   /** The settings of a worker or poller. */
@@ -256,7 +270,7 @@ public final class Worker implements AutoCloseable {
     private static final ThreadFactory DAEMONS =
         Thread.ofPlatform().daemon().name("ucx-progress-", 1).factory();
 
-    private final Context context;
+    private final ContextCore context;
     private Wire wire = Wire.MANAGED;
     private boolean peerFailureDetection = true;
     private Duration connectTimeout = Duration.ofSeconds(10);
@@ -271,7 +285,7 @@ public final class Worker implements AutoCloseable {
     private @Nullable Runnable onStart;
     private @Nullable Executor completionExecutor;
 
-    Builder(Context context) {
+    Builder(ContextCore context) {
       this.context = context;
     }
 
@@ -379,11 +393,8 @@ public final class Worker implements AutoCloseable {
 
     /** Makes the worker and starts its threads. */
     public Worker build() {
-      Settings settings = settings();
       Threading threading = new Threading(spinNanos, threadFactory, onStart, completionExecutor);
-      WorkerCore core = context.enrol(() -> new WorkerCore(context, settings, threading));
-      core.start();
-      return core.worker;
+      return new Worker(WorkerCore.start(context, settings(), threading));
     }
 
     /** Makes that many workers with these settings, to share connections among them. */
@@ -405,8 +416,7 @@ public final class Worker implements AutoCloseable {
 
     /** Makes a poller for the calling thread. The settings about threads do not apply to it. */
     public Poller buildPoller() {
-      Settings settings = settings();
-      return new Poller(context.enrol(() -> new PollerCore(context, settings)));
+      return new Poller(PollerCore.open(context, settings()));
     }
 
     private Settings settings() {

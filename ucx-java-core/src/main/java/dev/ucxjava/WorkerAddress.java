@@ -1,6 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.PeerAddress;
+import dev.ucxjava.internal.connect.PeerAddress;
 import java.util.Arrays;
 
 /**
@@ -28,7 +28,7 @@ public final class WorkerAddress {
    * aborts the process on a corrupt one.
    */
   public static WorkerAddress ofRaw(byte[] raw) {
-    return new WorkerAddress(new PeerAddress(0, false, raw.clone()));
+    return new WorkerAddress(new PeerAddress(0, Wire.PLAIN, raw.clone()));
   }
 
   /** The address with its length, checksum and format version. */
@@ -43,7 +43,7 @@ public final class WorkerAddress {
 
   /** What its worker speaks. */
   public Wire wire() {
-    return address.managed() ? Wire.MANAGED : Wire.PLAIN;
+    return address.wire();
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.engine.Knock;
+import dev.ucxjava.internal.connect.PendingClient;
+import dev.ucxjava.internal.engine.ContextCore;
 import java.net.InetSocketAddress;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -53,8 +55,7 @@ public final class WorkerGroup implements AutoCloseable {
   /** As {@link Worker#close()}, for all workers side by side. */
   @Override
   public void close() {
-    workers.forEach(worker -> worker.core.beginClose());
-    workers.forEach(worker -> worker.core.finishClose());
+    ContextCore.close(workers.stream().map(worker -> worker.core).toList());
   }
 
   private Listener listenOnFirst(
@@ -62,22 +63,20 @@ public final class WorkerGroup implements AutoCloseable {
       @Nullable Predicate<InetSocketAddress> admits,
       Consumer<Endpoint> onAccept) {
     Objects.requireNonNull(onAccept, "onAccept");
-    return workers
-        .getFirst()
-        .core
-        .listenForOthers(address, admits, knock -> accept(knock, onAccept));
+    return new Listener(
+        workers
+            .getFirst()
+            .opener
+            .listenForOthers(address, admits, client -> accept(client, onAccept)));
   }
 
-  private void accept(Knock knock, Consumer<Endpoint> onAccept) {
+  private void accept(PendingClient client, Consumer<Endpoint> onAccept) {
     synchronized (choosing) {
-      leastBusy().accept(knock, onAccept);
+      leastBusy().opener.accept(client, onAccept);
     }
   }
 
-  private WorkerCore leastBusy() {
-    return workers.stream()
-        .map(worker -> worker.core)
-        .min(Comparator.comparingInt(WorkerCore::load))
-        .orElseThrow();
+  private Worker leastBusy() {
+    return Collections.min(workers, Comparator.comparingInt(worker -> worker.core.load()));
   }
 }

@@ -6,11 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.internal.memory.Accelerator;
+import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.MemoryOwners;
 import dev.ucxjava.internal.memory.Payloads;
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Pair;
@@ -101,7 +102,7 @@ class SimulatedDeviceTest {
     unsupported.setAccessible(true);
     for (Wire wire : Wire.values()) {
       try (Pair pair = new Pair(Route.SHARED_MEMORY, wire)) {
-        unsupported.set(pair.context.domain.payloads(), Set.of());
+        unsupported.set(pair.context.core.payloads(), Set.of());
         Device device = new Device();
         stream(pair, device);
         frames(pair, device);

@@ -8,7 +8,7 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Wire;
-import dev.ucxjava.internal.ucx.SharedQueues;
+import dev.ucxjava.internal.ucx.quirks.SharedQueues;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.time.Duration;

@@ -9,7 +9,10 @@ import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.WorkerStats;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.UnaryOperator;
 
@@ -28,6 +31,7 @@ public final class Pair implements AutoCloseable {
   /** The server's end of the connection. */
   public final Endpoint server;
 
+  private final List<Endpoint> allAccepted = new CopyOnWriteArrayList<>();
   private final BlockingQueue<Endpoint> accepted = new LinkedBlockingQueue<>();
 
   public Pair() {
@@ -47,7 +51,7 @@ public final class Pair implements AutoCloseable {
     this.context = context;
     serverWorker = settings.apply(context.workerBuilder()).build();
     clientWorker = settings.apply(context.workerBuilder()).build();
-    listener = serverWorker.listen(ANY_PORT, accepted::add);
+    listener = serverWorker.listen(ANY_PORT, this::accept);
     client = await(clientWorker.connect(listener.localAddress()));
     server = nextAccepted();
   }
@@ -60,15 +64,20 @@ public final class Pair implements AutoCloseable {
 
   @Override
   public void close() {
-    context.close();
-    for (Worker worker : new Worker[] {serverWorker, clientWorker}) {
-      WorkerStats left = worker.stats();
-      if (left.endpoints()
-              + left.pendingOperations()
-              + left.requestsInFlight()
-              + left.heldMessages()
-          != 0) {
-        throw new AssertionError("left behind: " + left);
+    close(Duration.ofSeconds(20));
+  }
+
+  /**
+   * Closes the endpoints, and checks for that long that all they held comes free. The check has to
+   * come before the context's close, which sweeps up whatever is left.
+   */
+  public void close(Duration patience) {
+    try (context) {
+      client.closeAsync();
+      allAccepted.forEach(Endpoint::closeAsync);
+      if (!Waits.holdsWithin(patience, () -> isEmpty(serverWorker) && isEmpty(clientWorker))) {
+        throw new AssertionError(
+            "left behind:\n" + describe("server", serverWorker) + describe("client", clientWorker));
       }
     }
   }
@@ -76,6 +85,19 @@ public final class Pair implements AutoCloseable {
   /** Waits until neither worker has an operation, a request, a message or a pooled byte. */
   public void awaitIdle() {
     Waits.until("both workers are idle", () -> isIdle(serverWorker) && isIdle(clientWorker));
+  }
+
+  private void accept(Endpoint endpoint) {
+    allAccepted.add(endpoint);
+    accepted.add(endpoint);
+  }
+
+  private static String describe(String name, Worker worker) {
+    return name + " " + worker.stats() + "\n" + worker.dump();
+  }
+
+  private static boolean isEmpty(Worker worker) {
+    return worker.stats().endpoints() == 0 && isIdle(worker);
   }
 
   private static boolean isIdle(Worker worker) {

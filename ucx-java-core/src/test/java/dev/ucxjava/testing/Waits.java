@@ -1,5 +1,6 @@
 package dev.ucxjava.testing;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -33,12 +34,19 @@ public final class Waits {
   }
 
   public static void until(String what, BooleanSupplier condition) {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LIMIT_SECONDS);
+    if (!holdsWithin(Duration.ofSeconds(LIMIT_SECONDS), condition)) {
+      throw new AssertionError("waited in vain until " + what);
+    }
+  }
+
+  static boolean holdsWithin(Duration limit, BooleanSupplier condition) {
+    long deadline = System.nanoTime() + limit.toNanos();
     while (!condition.getAsBoolean()) {
       if (System.nanoTime() - deadline > 0) {
-        throw new AssertionError("waited in vain until " + what);
+        return false;
       }
       LockSupport.parkNanos(500_000);
     }
+    return true;
   }
 }

@@ -2,10 +2,10 @@ package dev.ucxjava.bench.side;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_param_t;
+import dev.ucxjava.internal.os.Linkage;
 import dev.ucxjava.internal.ucx.Lanes;
-import dev.ucxjava.internal.ucx.Linkage;
-import dev.ucxjava.internal.ucx.Signature;
-import dev.ucxjava.internal.ucx.Status;
+import dev.ucxjava.internal.ucx.abi.Signature;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;

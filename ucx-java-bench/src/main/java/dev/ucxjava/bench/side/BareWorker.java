@@ -10,7 +10,7 @@ import dev.ucxjava.internal.bindings.ucp.ucp_params;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
 import dev.ucxjava.internal.loader.UcxLibrary;
-import dev.ucxjava.internal.ucx.Status;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

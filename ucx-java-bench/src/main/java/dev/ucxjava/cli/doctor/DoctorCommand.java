@@ -13,7 +13,7 @@ import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
 import dev.ucxjava.cli.doctor.Diagnosis.Warning;
 import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
-import dev.ucxjava.internal.ucx.ProcFiles;
+import dev.ucxjava.internal.os.ProcFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,36 +1,31 @@
 package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.EndpointClosedException;
-import dev.ucxjava.Traffic;
-import dev.ucxjava.UcxVersion;
-import dev.ucxjava.Wire;
+import dev.ucxjava.UcxException;
 import dev.ucxjava.WorkerStats;
-import dev.ucxjava.internal.health.Slowdowns;
-import dev.ucxjava.internal.log.Log;
-import dev.ucxjava.internal.memory.Handovers;
-import dev.ucxjava.internal.memory.Payloads;
-import dev.ucxjava.internal.ucx.RdmaTransports;
-import dev.ucxjava.internal.ucx.UcpConnectionRequest;
-import dev.ucxjava.internal.ucx.UcpWorker;
-import dev.ucxjava.internal.ucx.WorkerCallbacks;
-import java.lang.foreign.MemorySegment;
-import java.net.InetSocketAddress;
+import dev.ucxjava.internal.connection.Clock;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Connections;
+import dev.ucxjava.internal.connection.Operations;
+import dev.ucxjava.internal.connection.Settings;
+import dev.ucxjava.internal.connection.StepRequest;
+import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.transfer.Mailbox;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /**
- * A UCP worker and all that we keep beside it, moved forward by one non-blocking {@link #step()}.
- * It has no thread and no lock, runs no user code, and is for one thread at a time.
+ * A network and all that we keep beside it, moved forward by one non-blocking {@link #step()}. It
+ * has no thread and no lock, runs no user code, and is for one thread at a time.
  */
 public final class Engine {
   /** How often deadlines and heartbeats are looked at, and so the longest that a driver sleeps. */
   public static final int TICK_MILLIS = 50;
-
-  static final long NEVER = Long.MAX_VALUE;
 
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
   private static final long SLOW_POLLING_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
@@ -39,105 +34,54 @@ public final class Engine {
   /** Steps without a whole message, in one tick, that show a large one to be coming in. */
   private static final int STREAMING_STEPS = 4;
 
-  public final Sender sender = new Sender(this);
-  public final Mailbox mailbox = new Mailbox(this);
-  public final Connections connections = new Connections(this);
-  public final Closer closer = new Closer(this);
-  public final FrameLists frames = new FrameLists(this);
-  public final AddressBook addresses = new AddressBook(this);
-  public final Exports exports = new Exports(this);
-  public final Attachments attachments = new Attachments(this);
-  public final Receiver receiver;
-  public final Streams streams;
-  public final Protocol protocol;
-  public final Limits limits;
-  public final Payloads payloads;
+  private final Settings settings;
+  private final Clock clock;
+  private final Network network;
+  private final Operations operations;
+  private final StepRequest stepRequest = new StepRequest();
+  private final WireProtocol protocol;
+  private final Parts parts;
+  private final Connections connections;
+  private final Report report;
+  private final Object destruction = new Object();
 
-  final Host host;
-  final Settings settings;
-  final boolean managed;
-  final long maxMessageSize;
-  final long sendQueueLimit;
-  final UcxVersion version;
-  final boolean hasOldProtocols;
-
-  /** We copy out of a batch ourselves, and only UCX can tell whether lent memory is a device's. */
-  final boolean takesBatches;
-
-  final BatchReader batches = new BatchReader(this);
-  final UcpWorker worker;
-  final RequestTable requests;
-  final QueueRepair queueRepair;
-  final Devices devices;
-  final Slowdowns slowdowns;
-  final RdmaTransports rdma;
-  final Handovers handovers;
-  final DeviceRoutes deviceRoutes;
-  final Chain<Operation> unboundOperations = new Chain<>();
-  final Map<Integer, Acceptor> acceptors = new HashMap<>();
-
-  /** Nanoseconds since the engine was made, as of the last tick. */
-  long now;
-
-  private final long epoch = System.nanoTime();
-  private final Report report = new Report(this);
-  private final Chain<Inbound> recorded = new Chain<>();
-  private int nextAcceptor;
   private int stepsUntilClock;
   private long lastClockReading;
   private int partialSteps;
   private boolean stepsAreRare;
-  private boolean knocked;
-  private boolean stepRequested;
-  private boolean closed;
-  private long messagesArrived;
-  private long bytesArrived;
-  private long messagesSentByEnded;
-  private long bytesSentByEnded;
 
-  Engine(Domain domain, Settings settings, Host host) {
-    this.host = host;
+  /** {@code later} takes user code, to be run outside the engine. It may only record. */
+  public Engine(
+      ContextCore context, Settings settings, Clock clock, Mailbox.Reader reader, Executor later) {
     this.settings = settings;
-    this.managed = settings.wire() == Wire.MANAGED;
-    this.maxMessageSize = settings.maxMessageSize();
-    this.sendQueueLimit = settings.sendQueueLimit();
-    this.payloads = domain.payloads();
-    this.version = domain.version();
-    this.hasOldProtocols = domain.hasOldProtocols();
-    this.takesBatches = domain.context.movesOnlyHostMemory();
-    this.devices = domain.devices;
-    this.slowdowns = domain.slowdowns;
-    this.rdma = domain.rdma;
-    this.handovers = domain.handovers;
-    this.deviceRoutes = new DeviceRoutes(this, devices.protocolSettings());
-    this.worker = UcpWorker.create(domain.context, WireFormat.CLIENT_ID, new Callbacks());
-    this.requests = new RequestTable(worker);
-    this.queueRepair = new QueueRepair(version);
-    this.receiver = new Receiver(this, worker, mailbox, managed);
-    this.streams = new Streams(this);
-    this.protocol = new Protocol(this, settings.receiveWindow());
-    this.limits = new Limits(managed, domain.usesIpv6(), worker.maxHeaderSize());
-    if (managed) {
-      worker.acceptMessages(WireFormat.MESSAGE_ID);
-    }
+    this.clock = clock;
+    this.network = context.newNetwork(settings);
+    this.operations = new Operations(clock, later);
+    this.protocol =
+        WireProtocol.on(
+            new Foundation(context, settings, network, operations, stepRequest, reader));
+    this.parts = protocol.parts();
+    this.connections = parts.connections();
+    this.report = new Report(parts, network, settings.stallWarning());
+  }
+
+  public Parts parts() {
+    return parts;
   }
 
   /** Does what can be done without waiting, and returns whether there was anything. */
   public boolean step() {
-    if (closed) {
+    if (operations.isClosed()) {
       return false;
     }
-    devices.attachThread();
-    boolean progressed = !batches.isReading() && worker.progress();
-    boolean arrived = (batches.isReading() || !recorded.isEmpty()) && readRecorded();
-    arrived |= !batches.isReading() && receiver.drain();
-    arrived |= !managed && streams.drain();
-    boolean worked = requests.drain() || arrived;
+    boolean progressed = !protocol.isBehind() && network.progress();
+    boolean arrived = protocol.readArrivals(stepsAreRare);
+    boolean worked = network.completeTransfers() || arrived;
     if (progressed && !worked) {
       partialSteps++;
     }
     worked |= progressed;
-    if (stepRequested || (worked && closer.anyClosing()) || connections.anyLost()) {
+    if (stepRequest.isRaised() || (worked && connections.anyClosing()) || connections.anyEnding()) {
       tendConnections(worked);
       worked = true;
     }
@@ -154,48 +98,25 @@ public final class Engine {
 
   /** Whether something was started since the last step that needs further steps. */
   public boolean awaitsProgress() {
-    return stepRequested
-        || batches.isReading()
-        || requests.awaitsProgress()
-        || connections.anyLost();
+    return stepRequest.isRaised()
+        || protocol.isBehind()
+        || network.awaitsProgress()
+        || connections.anyEnding();
   }
 
-  /** Whether UCX is busy with an operation, which a little patience is likely to see end. */
+  /** Whether a lane is busy with an operation, which a little patience is likely to see end. */
   public boolean isTransferring() {
-    return requests.size() > 0;
+    return network.transfersInFlight() > 0;
   }
 
-  /** How many operations UCX has been busy with. The count wraps. */
+  /** How many operations the lanes have been busy with. The count wraps. */
   public int transfersStarted() {
-    return requests.added;
+    return network.transfersStarted();
   }
 
-  /**
-   * Prepares to sleep after a step that found nothing. Returns false if there is work after all.
-   */
-  public boolean arm() {
-    expectDelay();
-    worker.tcp().pollNext();
-    return !closed && !awaitsProgress() && worker.events().arm();
-  }
-
-  /** Sleeps after {@link #arm()}, at most a tick. Other threads may use the engine meanwhile. */
-  public void sleep(int millis) {
-    worker.events().await(Math.min(millis, TICK_MILLIS));
-  }
-
-  /** Ends the current or next {@link #sleep}. For any thread. */
-  public void wake() {
-    worker.events().signal();
-  }
-
-  /** Listens; each accepted connection starts out with that attachment. */
-  public Acceptor listen(
-      InetSocketAddress address, Acceptor.@Nullable Gate gate, Object attachment) {
-    limits.checkAddress(address);
-    Acceptor acceptor = new Acceptor(this, ++nextAcceptor, address, gate, attachment);
-    acceptors.put(nextAcceptor, acceptor);
-    return acceptor;
+  /** A way for one thread to wait until this engine has work. */
+  public Sleep newSleep(Duration longestNap) {
+    return new Sleep(network, this::arm, longestNap);
   }
 
   public String dump() {
@@ -204,222 +125,129 @@ public final class Engine {
   }
 
   public WorkerStats stats() {
-    long messagesSent = messagesSentByEnded;
-    long bytesSent = bytesSentByEnded;
-    for (Connection connection : connections.all()) {
-      messagesSent += connection.messagesSent;
-      bytesSent += connection.bytesSent;
-    }
-    return new WorkerStats(
-        connections.size(),
-        report.pendingOperations().size(),
-        requests.size(),
-        mailbox.held.size(),
-        new Traffic(messagesSent, bytesSent, messagesArrived, bytesArrived),
-        payloads.bytesCopied(),
-        payloads.pool().bytesInUse());
-  }
-
-  public boolean isClosed() {
-    return closed;
-  }
-
-  /** Stops listening, and starts to close every connection in order. */
-  public void beginClose() {
-    List.copyOf(acceptors.values()).forEach(Acceptor::close);
-    addresses.stopAccepting();
-    connections.all().forEach(closer::close);
-  }
-
-  /** Aborts what is left, ends every operation and destroys the worker. */
-  public void destroy() {
-    if (closed) {
-      return;
-    }
-    beginClose();
-    connections.all().forEach(closer::abort);
-    EndpointClosedException failure = new EndpointClosedException("the worker was closed");
-    for (Operation operation : unboundOperations.toList()) {
-      if (operation.stage() == Operation.Stage.WAITING) {
-        operation.finish(failure);
-      }
-    }
-    // UCX ends the requests of a cut connection in its next steps.
-    runDry();
-    if (!acceptors.isEmpty()) {
-      // A client whose request it has only just read must be rejected, or its socket stays open.
-      worker.awaitBackgroundThread();
-      runDry();
-    }
-    mailbox.close();
-    requests.drain();
-    closed = true;
-    Runnable releaseMemory = requests.abandonAll(failure);
-    attachments.close();
-    worker.destroy();
-    exports.workerDestroyed();
-    releaseMemory.run();
-    sender.close();
-    receiver.close();
-    streams.close();
-  }
-
-  /** Has the next step look at the connections even if UCX reports nothing. */
-  void requestStep() {
-    stepRequested = true;
+    return report.stats();
   }
 
   /**
-   * Called after closing a socket. Before 1.22, UCX keeps its late events until the next progress
-   * call, and aborts if another socket has its number by then.
+   * Stops listening, and starts to close every connection in order. The caller must not hold the
+   * engine: {@code exclusive} runs each action with it, and what may block runs between those.
    */
-  void dropLateEvents() {
-    if (!version.atLeast(1, 22) && !closed) {
-      worker.progress();
-      requestStep();
-    }
+  public void beginClose(Executor exclusive) {
+    exclusive.execute(
+        () -> {
+          parts.addresses().stopAccepting();
+          connections.all().forEach(Connection::close);
+        });
+    parts.connector().closeListeners();
+    // A listener may have accepted one more before it stopped.
+    exclusive.execute(() -> connections.all().forEach(Connection::close));
   }
 
-  /** The value that {@link #now} will have after that long. */
-  long after(Duration duration) {
-    return elapsed() + duration.toNanos();
-  }
-
-  void countArrival(@Nullable Connection sender, long size) {
-    messagesArrived++;
-    bytesArrived += size;
-    if (sender != null) {
-      sender.messagesArrived++;
-      sender.bytesArrived += size;
-    }
-  }
-
-  void countEnded(Connection connection) {
-    messagesSentByEnded += connection.messagesSent;
-    bytesSentByEnded += connection.bytesSent;
-  }
-
-  String describeTag(long tag) {
-    return managed && WireFormat.isInternal(tag)
-        ? WireFormat.describeInternal(tag)
-        : "with tag 0x" + Long.toHexString(tag);
-  }
-
-  /** Steps until two in a row are idle, as UCX may read a client's request at the end of one. */
-  private void runDry() {
-    long deadline = after(Connections.GRACE);
-    int idleSteps = 0;
-    while ((idleSteps < 2 || requests.anyAwaited()) && elapsed() < deadline) {
-      idleSteps = step() ? 0 : idleSteps + 1;
-    }
-  }
-
-  private boolean readRecorded() {
-    batches.read(stepsAreRare);
-    for (Inbound message = recorded.first();
-        message != null && !batches.isReading();
-        message = recorded.first()) {
-      message.heldNode.unlink();
-      protocol.arrived(message);
-      if (stepsAreRare) {
-        // Heartbeats would wait too long behind batches that are read in shares.
-        batches.read(true);
+  /** Aborts what is left, ends every operation and destroys the network. As {@link #beginClose}. */
+  public void destroy(Executor exclusive) {
+    synchronized (destruction) {
+      if (operations.isClosed()) {
+        return;
       }
+      UcxException failure = new EndpointClosedException("the worker was closed");
+      beginClose(exclusive);
+      exclusive.execute(
+          () -> {
+            connections.all().forEach(Connection::abort);
+            operations.failUnbound(failure);
+          });
+      // The transfers of a cut lane end in the next steps.
+      runDry(exclusive);
+      if (holds(exclusive, network::hearLastClients)) {
+        // A client whose request has only just been read must be rejected, or its socket stays
+        // open.
+        runDry(exclusive);
+      }
+      List<Runnable> afterwards = new ArrayList<>();
+      exclusive.execute(() -> afterwards.add(seal(failure)));
+      network.destroy();
+      exclusive.execute(() -> releaseMemory(afterwards.getFirst()));
     }
-    return true;
+  }
+
+  /**
+   * Prepares to sleep after a step that found nothing. Returns false if there is work after all.
+   */
+  private boolean arm() {
+    expectDelay();
+    return !operations.isClosed() && !awaitsProgress() && network.arm();
   }
 
   private void tendConnections(boolean worked) {
-    stepRequested = false;
-    if (knocked) {
-      knocked = false;
-      List.copyOf(acceptors.values()).forEach(Acceptor::screen);
-    }
-    attachments.advance();
-    closer.advance();
-    if (connections.anyLost()) {
-      connections.endLost(!worked);
-    }
+    stepRequest.clear();
+    parts.connector().screenClients();
+    parts.imports().advance();
+    connections.tend(!worked);
   }
 
   /** Reads the clock, which is too dear for every step of a fast loop, and ticks if it is time. */
   private boolean readClock() {
-    long reading = elapsed();
+    long reading = clock.read();
     stepsAreRare = reading - lastClockReading > SLOW_POLLING_NANOS;
     stepsUntilClock = stepsAreRare ? 1 : STEPS_PER_CLOCK_READING;
     lastClockReading = reading;
-    worker.tcp().timeIs(reading);
-    if (closed || reading - now < TICK_NANOS / 2) {
+    network.timeIs(reading);
+    if (operations.isClosed() || reading - clock.now() < TICK_NANOS / 2) {
       return false;
     }
-    // A pause of this process says nothing about its peers, so it counts only in part.
-    long elapsed = Math.min(reading - now, settings.peerTimeout().toNanos() / 4);
-    long previousTick = now;
-    now = reading;
-    requests.tick(now);
-    connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
-    partialSteps = 0;
-    exports.tick();
-    attachments.tick();
-    // A close may have waited for an operation that has since been withdrawn or abandoned.
-    stepRequested |= closer.anyClosing();
-    queueRepair.tick();
-    report.warnOfStalls(previousTick);
-    payloads.pool().trim(epoch + now);
+    tick(reading);
     return awaitsProgress();
   }
 
-  private long elapsed() {
-    return System.nanoTime() - epoch;
+  private void tick(long reading) {
+    long previous = clock.now();
+    // A pause of this process says nothing about its peers, so it counts only in part.
+    long elapsed = Math.min(reading - previous, settings.peerTimeout().toNanos() / 4);
+    clock.tick(reading);
+    network.tick();
+    connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
+    partialSteps = 0;
+    parts.exports().tick();
+    parts.imports().tick();
+    report.warnOfStalls(previous);
+    // The pool serves many engines, and so keeps the process's time.
+    parts.transfers().payloads().pool().trim(System.nanoTime());
   }
 
-  /** Records what UCX reports, for the step to act on once UCX has returned. */
-  private final class Callbacks implements WorkerCallbacks {
-    @Override
-    public void requestEnded(int slot, int status) {
-      requests.ended(slot, status);
+  /**
+   * Steps until two in a row are idle, as a client's request may be read at the end of one. It
+   * waits for the network itself, and so on real time.
+   */
+  private void runDry(Executor exclusive) {
+    long deadline = System.nanoTime() + Connection.GRACE.toNanos();
+    int idleSteps = 0;
+    while (idleSteps < 2 && System.nanoTime() - deadline < 0) {
+      idleSteps = holds(exclusive, () -> step() || network.isAnyAwaited()) ? 0 : idleSteps + 1;
     }
+  }
 
-    @Override
-    public boolean messageArrived(
-        int id,
-        MemorySegment memory,
-        long headerOffset,
-        int headerSize,
-        long data,
-        long size,
-        boolean rendezvous,
-        long replyEndpoint) {
-      boolean kept = !closed && (rendezvous || size > 0);
-      Inbound.Form form = rendezvous ? Inbound.Form.RENDEZVOUS : Inbound.Form.EAGER;
-      Inbound message = mailbox.blank(form, kept ? data : 0, id, size);
-      message.readHeader(memory, headerOffset, headerSize);
-      message.replyEndpoint = replyEndpoint;
-      recorded.add(message.heldNode);
-      return kept;
-    }
+  /** Makes sure that nothing uses the network again. Returns what to run once it is gone. */
+  private Runnable seal(UcxException failure) {
+    operations.failUnbound(failure);
+    parts.transfers().mailbox().close();
+    network.completeTransfers();
+    operations.close();
+    Runnable releaseTransfers = network.abandonTransfers(failure);
+    parts.imports().close();
+    return releaseTransfers;
+  }
 
-    @Override
-    public void endpointFailed(long endpoint, int status) {
-      Connection connection = connections.withHandle(endpoint);
-      if (connection != null) {
-        connections.markLost(connection, status);
-      }
-    }
+  private void releaseMemory(Runnable releaseTransfers) {
+    parts.exports().networkDestroyed();
+    releaseTransfers.run();
+    parts.transfers().sender().close();
+    parts.transfers().receiver().close();
+    parts.streams().close();
+  }
 
-    @Override
-    public void connectionRequested(int listener, UcpConnectionRequest request) {
-      Acceptor acceptor = acceptors.get(listener);
-      if (acceptor != null) {
-        acceptor.knocked(request);
-        knocked = true;
-        requestStep();
-      }
-    }
-
-    @Override
-    public void callbackFailed(Throwable failure) {
-      Log.error("An event from UCX was lost", failure);
-    }
+  private static boolean holds(Executor exclusive, BooleanSupplier condition) {
+    AtomicBoolean result = new AtomicBoolean();
+    exclusive.execute(() -> result.set(condition.getAsBoolean()));
+    return result.get();
   }
 }

@@ -1,65 +1,91 @@
 package dev.ucxjava.internal.engine;
 
+import dev.ucxjava.Traffic;
+import dev.ucxjava.WorkerStats;
+import dev.ucxjava.internal.connection.Clock;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Connections;
+import dev.ucxjava.internal.connection.Failures;
+import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.jfr.Flight;
+import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.log.Log;
-import java.util.ArrayList;
+import dev.ucxjava.internal.transfer.InboundMessage;
+import dev.ucxjava.internal.transfer.Transfers;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** Puts into words what an engine is waiting for, on request and after a long wait. */
+/** Puts into words and numbers what an engine is waiting for, on request and after a long wait. */
 final class Report {
   private static final int MOST_LINES = 50;
 
-  private final Engine engine;
+  private final Transfers transfers;
+  private final Connections connections;
+  private final Network network;
+  private final Clock clock;
+  private final Duration stallWarning;
   private long nextCheck;
 
-  Report(Engine engine) {
-    this.engine = engine;
+  Report(Parts parts, Network network, Duration stallWarning) {
+    this.transfers = parts.transfers();
+    this.connections = parts.connections();
+    this.network = network;
+    this.clock = transfers.operations().clock();
+    this.stallWarning = stallWarning;
   }
 
   String dump() {
     StringBuilder text = new StringBuilder();
-    List<Connection> connections = engine.connections.all();
-    section(text, "endpoints", connections, Report::describe);
+    section(text, "endpoints", connections.all(), Report::describe);
     section(text, "pending operations", pendingOperations(), this::describe);
     section(
         text,
         "messages that arrived and were not taken",
-        engine.mailbox.held.toList(),
+        transfers.mailbox().held(),
         this::describe);
-    engine.queueRepair.describe().forEach(line -> text.append(line).append('\n'));
+    network.obstacles().forEach(line -> text.append(line).append('\n'));
     return text.toString();
+  }
+
+  WorkerStats stats() {
+    Traffic sent = connections.sent();
+    Traffic arrived = transfers.mailbox().arrived();
+    return new WorkerStats(
+        connections.size(),
+        pendingOperations().size(),
+        network.transfersInFlight(),
+        transfers.mailbox().size(),
+        new Traffic(
+            sent.messagesSent(),
+            sent.bytesSent(),
+            arrived.messagesReceived(),
+            arrived.bytesReceived()),
+        transfers.payloads().bytesCopied(),
+        transfers.payloads().pool().bytesInUse());
   }
 
   /** Logs the dump when an operation has waited long, once for each. */
   void warnOfStalls(long previousTick) {
-    if (engine.now < nextCheck) {
+    if (!clock.hasPassed(nextCheck)) {
       return;
     }
-    long threshold = engine.settings.stallWarning().toNanos();
-    nextCheck = engine.now + threshold / 4;
+    long threshold = stallWarning.toNanos();
+    nextCheck = clock.now() + threshold / 4;
     boolean overdue = false;
-    boolean suspicious = !engine.mailbox.held.isEmpty();
+    boolean suspicious = transfers.mailbox().size() > 0;
     for (Operation operation : pendingOperations()) {
-      if (operation.since == previousTick) {
-        // It may have only just begun: a poller's ticks can be far apart.
-        operation.since = engine.now - 1;
-      } else if (engine.now - operation.since >= threshold && !operation.warnedAbout) {
-        operation.warnedAbout = true;
+      if (operation.becomesStalled(threshold, previousTick)) {
         overdue = true;
-        Flight.stalled(describe(operation), engine.now - operation.since);
-        suspicious |=
-            !(operation instanceof Receive) || operation.stage() != Operation.Stage.WAITING;
+        Flight.stalled(describe(operation), clock.now() - operation.since());
+        suspicious |= !operation.awaitsMessage();
       }
     }
     if (overdue) {
       String text =
-          "An operation has waited for over "
-              + Failures.format(engine.settings.stallWarning())
-              + ":\n"
-              + dump();
+          "An operation has waited for over " + Failures.format(stallWarning) + ":\n" + dump();
       // A receive with nothing beside it is how any idle server looks.
       if (suspicious) {
         Log.warn(text);
@@ -70,66 +96,45 @@ final class Report {
   }
 
   /** The user's operations, oldest first. */
-  List<Operation> pendingOperations() {
-    List<Operation> operations = new ArrayList<>(engine.unboundOperations.toList());
-    for (Connection connection : engine.connections.all()) {
-      operations.addAll(connection.operations.toList());
+  private List<Operation> pendingOperations() {
+    List<Operation> pending = transfers.operations().pendingOn(null).toList();
+    for (Connection connection : connections.all()) {
+      pending.addAll(transfers.operations().pendingOn(connection).toList());
     }
-    operations.removeIf(
-        operation ->
-            (operation instanceof Send send && send.form == Send.Form.CONTROL)
-                || (operation instanceof NativeCall && operation.connection == null));
-    operations.sort(Comparator.comparingLong(operation -> operation.since));
-    return operations;
+    pending.removeIf(operation -> !operation.isListed());
+    pending.sort(Comparator.comparingLong(Operation::since));
+    return pending;
   }
 
   private static String describe(Connection connection) {
-    String line =
-        connection
-            + ": "
-            + connection.state.name().toLowerCase(Locale.ROOT)
-            + " over "
-            + connection.transports;
-    if (!connection.flow.backlog.isEmpty()) {
-      line +=
-          "; "
-              + connection.flow.backlog.size()
-              + " sends wait for credit, held up by earlier messages that the peer has not taken";
-    }
-    return line;
+    String state = connection.state().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    String line = connection + ": " + state + " over " + connection.transports();
+    int waiting = connection.flow().backlog().size();
+    return waiting == 0
+        ? line
+        : line
+            + "; "
+            + waiting
+            + " sends wait for credit, held up by earlier messages that the peer has not taken";
   }
 
   private String describe(Operation operation) {
-    String stage =
-        operation.stage() == Operation.Stage.IN_FLIGHT
-            ? operation instanceof Send ? "waiting for the peer to take it" : "under way"
-            : operation instanceof Send ? "waiting for credit" : "waiting for a message";
-    if (operation instanceof Access && operation.stage() == Operation.Stage.WAITING) {
-      stage = "waiting for the owner or for earlier operations";
-    }
-    return operation.describe() + ", " + stage + ", " + age(operation.since);
+    return operation.describe() + ", " + operation.describeWait() + ", " + age(operation.since());
   }
 
-  private String describe(Inbound message) {
-    String state =
-        message.claimed
-            ? "claimed but not fetched"
-            : message.form.hasTag() ? "unmatched" : "without a handler";
-    Connection sender = message.sender;
-    boolean blocking =
-        engine.managed
-            && sender != null
-            && sender.flow.held + sender.flow.owed >= engine.settings.receiveWindow();
-    return message.describe(engine)
+  private String describe(InboundMessage message) {
+    Connection sender = message.sender();
+    boolean blocking = sender != null && sender.flow().isPeerBlocked();
+    return message.describe(transfers.dialect())
         + ", "
-        + state
+        + message.describeWait()
         + (blocking ? ", holding up the sender's later messages" : "")
         + ", "
-        + age(message.since);
+        + age(message.since());
   }
 
   private String age(long since) {
-    return String.format(Locale.ROOT, "for %.1f s", (engine.now - since) / 1e9);
+    return String.format(Locale.ROOT, "for %.1f s", (clock.now() - since) / 1e9);
   }
 
   private static <T> void section(

@@ -1,6 +1,6 @@
 package dev.ucxjava.internal.health;
 
-import dev.ucxjava.internal.ucx.ProcFiles;
+import dev.ucxjava.internal.os.ProcFiles;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;

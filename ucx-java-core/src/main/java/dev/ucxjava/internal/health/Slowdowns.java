@@ -5,7 +5,7 @@ import dev.ucxjava.Slowdown.Kind;
 import dev.ucxjava.Transport;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.log.Log;
-import dev.ucxjava.internal.ucx.SocketAddresses;
+import dev.ucxjava.internal.os.SocketAddresses;
 import dev.ucxjava.internal.ucx.UcpContext;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;

@@ -18,21 +18,21 @@ public final class Flight {
 
   private Flight() {}
 
-  /** A connection has opened, which was begun at that {@link System#nanoTime()}. */
-  public static void connected(Object peer, List<Transport> transports, long begunAt) {
+  /** A connection has opened, after so many nanoseconds. */
+  public static void connected(Object peer, List<Transport> transports, long setUpTime) {
     if (isStarted()) {
-      long setUpTime = System.nanoTime() - begunAt;
+
       guarded(() -> Events.Connect.record(peer.toString(), transports, setUpTime));
     }
   }
 
   /** A connection has ended, or did not open; in order if there is no failure. */
   public static void ended(
-      Object peer, Traffic traffic, long begunAt, @Nullable UcxException failure) {
+      Object peer, Traffic traffic, long lifetime, @Nullable UcxException failure) {
     if (!isStarted()) {
       return;
     }
-    long lifetime = System.nanoTime() - begunAt;
+
     if (failure == null || failure instanceof EndpointClosedException) {
       guarded(() -> Events.Close.record(peer.toString(), lifetime, failure != null, traffic));
     } else {

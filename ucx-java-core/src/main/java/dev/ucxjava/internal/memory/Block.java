@@ -1,6 +1,6 @@
 package dev.ucxjava.internal.memory;
 
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 
 /**

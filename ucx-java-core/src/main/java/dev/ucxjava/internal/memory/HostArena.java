@@ -1,6 +1,6 @@
 package dev.ucxjava.internal.memory;
 
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -34,6 +34,9 @@ public final class HostArena extends MemoryOwner implements Arena {
       throw new IllegalStateException("the arena is closed");
     }
     long boundary = Math.max(alignment, CACHE_LINE);
+    if (size + boundary < 0) {
+      throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
+    }
     long start = NativeMemory.allocateZeroed(size + boundary);
     allocations.add(start);
     return NativeMemory.view((start + boundary - 1) & -boundary, size, access);

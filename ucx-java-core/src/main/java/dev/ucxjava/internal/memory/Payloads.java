@@ -3,7 +3,7 @@ package dev.ucxjava.internal.memory;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.log.Log;
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -137,7 +137,7 @@ public final class Payloads {
   }
 
   /** Counts bytes that were copied for a reason that the caller logs. */
-  void countSilently(long length) {
+  public void countSilently(long length) {
     bytesCopied.add(length);
   }
 

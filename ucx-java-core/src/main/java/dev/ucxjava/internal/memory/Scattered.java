@@ -1,7 +1,7 @@
 package dev.ucxjava.internal.memory;
 
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.IoVectors;
-import dev.ucxjava.internal.ucx.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

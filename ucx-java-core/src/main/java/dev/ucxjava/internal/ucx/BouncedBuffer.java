@@ -7,6 +7,8 @@ import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_generic_dt_ops;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.os.NativeMemory;
 
 /** What UCX is told about the buffer of an operation. */
 public final class BufferType {

@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.ucx;
 
+import dev.ucxjava.internal.os.LockLimit;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.ucx;
 import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.libc.pollfd;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

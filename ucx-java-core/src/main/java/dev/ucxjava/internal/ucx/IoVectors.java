@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.ucp_dt_iov;
+import dev.ucxjava.internal.os.NativeMemory;
 
 /** Arrays of {@code ucp_dt_iov_t} on the C heap, by address. */
 public final class IoVectors {

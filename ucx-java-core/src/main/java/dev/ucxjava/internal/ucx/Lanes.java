@@ -2,6 +2,7 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.Transport;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.os.PrintedText;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

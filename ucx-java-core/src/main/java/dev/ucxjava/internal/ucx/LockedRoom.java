@@ -3,6 +3,8 @@ package dev.ucxjava.internal.ucx;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.os.LockLimit;
+import dev.ucxjava.internal.os.ProcFiles;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

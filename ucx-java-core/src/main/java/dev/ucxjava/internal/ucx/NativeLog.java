@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.ucx.abi.Signature;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;

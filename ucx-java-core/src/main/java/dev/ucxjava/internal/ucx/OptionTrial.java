@@ -6,6 +6,7 @@ import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.OptionTable.Scope;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.HashSet;

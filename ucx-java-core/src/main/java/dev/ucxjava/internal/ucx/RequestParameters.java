@@ -2,10 +2,11 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_param_t;
+import dev.ucxjava.internal.os.NativeMemory;
 import org.jspecify.annotations.Nullable;
 
 /** A worker's {@code ucp_request_param_t}s, which serve one call after the other. */
-final class RequestParameters {
+public final class RequestParameters {
   private static final long MASK = ucp_request_param_t.op_attr_mask$offset();
   private static final long FLAGS = ucp_request_param_t.flags$offset();
   private static final long CALLBACK = ucp_request_param_t.cb$offset();
@@ -19,7 +20,7 @@ final class RequestParameters {
           | Ucp.UCP_OP_ATTR_FIELD_FLAGS();
 
   /** For a send of host memory that is to be refused rather than queued. It never changes. */
-  static final long AT_ONCE = atOnce();
+  public static final long AT_ONCE = atOnce();
 
   private final Struct sending;
   private final Struct receiving;
@@ -29,7 +30,7 @@ final class RequestParameters {
     this.receiving = new Struct(workerKey, Upcalls.RECEIVED.address());
   }
 
-  long forSending(int slot, BufferType type, int flags) {
+  public long forSending(int slot, BufferType type, int flags) {
     return sending.fill(slot, type, flags);
   }
 

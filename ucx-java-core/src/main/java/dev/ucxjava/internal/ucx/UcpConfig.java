@@ -7,6 +7,8 @@ import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.os.LockLimit;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;

@@ -2,6 +2,8 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_conn_request_attr;
+import dev.ucxjava.internal.os.SocketAddresses;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;

@@ -9,9 +9,10 @@ import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_ep_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_ep_params;
 import dev.ucxjava.internal.bindings.ucp.ucp_err_handler;
+import dev.ucxjava.internal.os.SocketAddresses;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,6 @@ import org.jspecify.annotations.Nullable;
  * returns a status or a request, and reports the request's end under that slot.
  */
 public final class UcpEndpoint {
-  private static final MethodHandle SEND_TAGGED = Signature.UCP_TAG_SEND_NBX.downcall();
-  private static final MethodHandle SEND_SYNCHRONOUSLY = Signature.UCP_TAG_SEND_SYNC_NBX.downcall();
-  private static final MethodHandle SEND_MESSAGE = Signature.UCP_AM_SEND_NBX.downcall();
-  private static final MethodHandle SEND_STREAM = Signature.UCP_STREAM_SEND_NBX.downcall();
-
   private final RequestParameters parameters;
   private final long handle;
 
@@ -99,7 +95,7 @@ public final class UcpEndpoint {
     return new UcpEndpoint(worker, out.get(ADDRESS, 0).address());
   }
 
-  /** The flags for {@link #sendMessage}. */
+  /** The flags of {@code ucp_am_send_nbx}. */
   public static int messageFlags(Delivery delivery, boolean nameSender) {
     int protocol =
         delivery == Delivery.EAGER
@@ -111,82 +107,6 @@ public final class UcpEndpoint {
   /** The number by which callbacks name this endpoint. */
   public long handle() {
     return handle;
-  }
-
-  public long sendTagged(long tag, long buffer, long count, BufferType type, int slot) {
-    try {
-      return (long)
-          SEND_TAGGED.invokeExact(handle, buffer, count, tag, parameters.forSending(slot, type, 0));
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
-  }
-
-  /** Sends host bytes only if UCX can do so within the call, and returns whether it did. */
-  public boolean trySendTagged(long tag, long buffer, long size) {
-    try {
-      return (long) SEND_TAGGED.invokeExact(handle, buffer, size, tag, RequestParameters.AT_ONCE)
-          == Status.OK;
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
-  }
-
-  /** Sends a tag message whose request ends only once the peer has matched it. */
-  public long sendSynchronously(long tag, long buffer, long count, BufferType type, int slot) {
-    try {
-      return (long)
-          SEND_SYNCHRONOUSLY.invokeExact(
-              handle, buffer, count, tag, parameters.forSending(slot, type, 0));
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
-  }
-
-  public long sendStream(long buffer, long count, BufferType type, int slot) {
-    try {
-      return (long)
-          SEND_STREAM.invokeExact(handle, buffer, count, parameters.forSending(slot, type, 0));
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
-  }
-
-  /** Sends an active message. Like the body, the header must stay valid until the request ends. */
-  public long sendMessage(
-      int id,
-      long header,
-      long headerSize,
-      long buffer,
-      long count,
-      BufferType type,
-      int flags,
-      int slot) {
-    try {
-      return (long)
-          SEND_MESSAGE.invokeExact(
-              handle,
-              id,
-              header,
-              headerSize,
-              buffer,
-              count,
-              parameters.forSending(slot, type, flags));
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
-  }
-
-  /** As {@link #trySendTagged}, for an active message with no flags. */
-  public boolean trySendMessage(int id, long header, long headerSize, long buffer, long size) {
-    try {
-      long parameters = RequestParameters.AT_ONCE;
-      return (long)
-              SEND_MESSAGE.invokeExact(handle, id, header, headerSize, buffer, size, parameters)
-          == Status.OK;
-    } catch (Throwable e) {
-      throw Linkage.unchecked(e);
-    }
   }
 
   public long flush(int slot) {

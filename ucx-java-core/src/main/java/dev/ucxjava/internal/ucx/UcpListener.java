@@ -10,6 +10,11 @@ import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_listener_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_listener_conn_handler;
 import dev.ucxjava.internal.bindings.ucp.ucp_listener_params;
+import dev.ucxjava.internal.os.ListeningSockets;
+import dev.ucxjava.internal.os.SocketAddresses;
+import dev.ucxjava.internal.ucx.abi.Status;
+import dev.ucxjava.internal.ucx.quirks.ListenerSides;
+import dev.ucxjava.internal.ucx.quirks.UnheardClients;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -19,10 +24,17 @@ import java.util.OptionalInt;
 public final class UcpListener {
   private final MemorySegment handle;
   private final MemorySegment worker;
+  private final InetSocketAddress localAddress;
+
+  private boolean quiet;
+
+  /** The listening socket, once it has been taken from UCX. */
+  private volatile OptionalInt socket = OptionalInt.empty();
 
   private UcpListener(MemorySegment handle, MemorySegment worker) {
     this.handle = handle;
     this.worker = worker;
+    this.localAddress = queryAddress(handle);
   }
 
   /** Binds the address; connection requests are reported under {@code number}. */
@@ -57,6 +69,10 @@ public final class UcpListener {
   }
 
   public InetSocketAddress localAddress() {
+    return localAddress;
+  }
+
+  private static InetSocketAddress queryAddress(MemorySegment handle) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment attributes = ucp_listener_attr.allocate(arena);
       ucp_listener_attr.field_mask(attributes, Ucp.UCP_LISTENER_ATTR_FIELD_SOCKADDR());
@@ -70,16 +86,33 @@ public final class UcpListener {
   }
 
   /**
-   * Stops listening. Each request that it reported must have been accepted or rejected.
+   * Has UCX accept no more sockets, and waits up to a second until it has heard those that it has.
+   * For any thread, while the worker goes on; only the first call does anything.
+   */
+  public synchronized void quiesce() {
+    if (quiet) {
+      return;
+    }
+    quiet = true;
+    OptionalInt found = ListeningSockets.boundTo(localAddress);
+    if (found.isPresent() && Ucp.ucs_async_remove_handler(found.getAsInt(), 1) == Status.OK) {
+      socket = found;
+      UnheardClients.settle(localAddress);
+    }
+  }
+
+  /**
+   * Frees the port, after {@link #quiesce()}. Each request that it reported must have been accepted
+   * or rejected.
    *
    * <p>A socket that was accepted outlives a destroyed listener, and UCX follows the freed pointer
    * when its request comes in. So only the listening socket is closed, and UCX's few hundred bytes
    * are never freed. Where the RDMA connection manager listens too, only the TCP side is kept so.
-   *
-   * @return whether it may still report requests, which must be rejected
+   * It may then still report requests, which must be rejected.
    */
-  public boolean close() {
-    boolean socketClosed = closeSocket();
+  public void close() {
+    boolean socketClosed = socket.isPresent();
+    socket.ifPresent(Libc::close);
     ListenerSides sides = ListenerSides.of(handle, worker);
     if (sides != null) {
       sides.rejectNewcomers();
@@ -87,20 +120,8 @@ public final class UcpListener {
         sides.spareTcp();
       }
     } else if (socketClosed) {
-      return true;
+      return;
     }
     Ucp.ucp_listener_destroy(handle);
-    return false;
-  }
-
-  private boolean closeSocket() {
-    InetSocketAddress address = localAddress();
-    OptionalInt socket = ListeningSockets.boundTo(address);
-    if (socket.isEmpty() || Ucp.ucs_async_remove_handler(socket.getAsInt(), 1) != Status.OK) {
-      return false;
-    }
-    UnheardClients.settle(address);
-    Libc.close(socket.getAsInt());
-    return true;
   }
 }

@@ -9,6 +9,8 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_mem_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_mem_map_params;
+import dev.ucxjava.internal.os.LockLimit;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -1,6 +1,9 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.ucp_stream_poll_ep;
+import dev.ucxjava.internal.os.Linkage;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.ucx.abi.Signature;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;

@@ -12,6 +12,11 @@ import dev.ucxjava.internal.bindings.ucp.ucp_tag_recv_info;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_worker_params;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.os.Linkage;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.ucx.abi.Signature;
+import dev.ucxjava.internal.ucx.abi.Status;
+import dev.ucxjava.internal.ucx.quirks.TcpPolling;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -93,6 +98,10 @@ public final class UcpWorker {
       context.release();
       throw e;
     }
+  }
+
+  public RequestParameters parameters() {
+    return parameters;
   }
 
   public EventDescriptor events() {

@@ -21,6 +21,8 @@ import dev.ucxjava.internal.bindings.uct.uct_ppn_bandwidth;
 import dev.ucxjava.internal.bindings.uct.uct_tl_resource_desc;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.os.LockLimit;
+import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

@@ -2,6 +2,8 @@ package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_am_recv_param;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.ucx.abi.Signature;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.util.Arrays;

@@ -2,23 +2,57 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
+import dev.ucxjava.internal.connection.Clock;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Owner;
+import dev.ucxjava.internal.connection.Settings;
+import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.testing.Waits;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 
 /** An engine with no API around it, for sending what the API would not, or not on demand. */
-final class BareEngine implements Host, AutoCloseable {
-  private final Domain domain = new Domain(Map.of(), false);
-  final Engine engine = domain.newEngine(settings(), this);
+public final class BareEngine implements AutoCloseable {
+  public static final Duration TIMEOUT = Duration.ofMinutes(1);
 
-  Connection connect(Listener listener) {
-    Connection connection = engine.connections.connect(listener.localAddress(), this);
+  private final ContextCore context = new ContextCore(Map.of(), false);
+  public final Engine engine;
+  public final Transfers transfers;
+
+  public BareEngine() {
+    this(System::nanoTime);
+  }
+
+  public BareEngine(LongSupplier time) {
+    var settings =
+        new Settings(
+            Wire.MANAGED,
+            true,
+            TIMEOUT,
+            TIMEOUT,
+            TIMEOUT,
+            TIMEOUT,
+            Long.MAX_VALUE,
+            1 << 20,
+            1 << 20);
+    engine = new Engine(context, settings, new Clock(time), _ -> {}, Runnable::run);
+    transfers = engine.parts().transfers();
+  }
+
+  public Connection dial(InetSocketAddress address) {
+    return engine.parts().connector().connect(address, _ -> Owner.NOBODY);
+  }
+
+  public Connection connect(Listener listener) {
+    Connection connection = dial(listener.localAddress());
     stepUntil(() -> !connection.isConnecting());
     return connection;
   }
 
-  void stepUntil(BooleanSupplier condition) {
+  public void stepUntil(BooleanSupplier condition) {
     Waits.until(
         "the bare engine's connection has moved on",
         () -> {
@@ -30,28 +64,8 @@ final class BareEngine implements Host, AutoCloseable {
   }
 
   @Override
-  public void opened(Connection connection) {}
-
-  @Override
-  public void ended(Connection connection) {}
-
-  @Override
-  public void messageArrived(Inbound message) {}
-
-  @Override
-  public void execute(Runnable task) {
-    task.run();
-  }
-
-  @Override
   public void close() {
-    engine.destroy();
-    domain.close();
-  }
-
-  private static Settings settings() {
-    Duration minute = Duration.ofMinutes(1);
-    return new Settings(
-        Wire.MANAGED, true, minute, minute, minute, minute, Long.MAX_VALUE, 1 << 20, 1 << 20);
+    engine.destroy(Runnable::run);
+    context.close();
   }
 }

@@ -9,10 +9,14 @@ import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
-import dev.ucxjava.internal.engine.WireFormat.Kind;
+import dev.ucxjava.internal.connect.Hello;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Operation;
+import dev.ucxjava.internal.connection.Operations;
+import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.memory.Block;
-import dev.ucxjava.internal.ucx.BufferType;
-import dev.ucxjava.internal.ucx.UcpEndpoint;
+import dev.ucxjava.internal.transfer.WireFormat;
+import dev.ucxjava.internal.transfer.WireFormat.Kind;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import java.lang.foreign.MemorySegment;
@@ -53,14 +57,15 @@ class ProtocolFuzzTest {
       for (int i = 0; i < 8; i++) {
         long[] words = randomWords();
         int kind = random.nextInt(Kind.values().length + 1);
-        words[0] = WireFormat.firstWord(Kind.HELLO, random.nextInt(2), connection.idAtPeer) | kind;
+        words[0] =
+            WireFormat.firstWord(Kind.HELLO, random.nextInt(2), connection.idAtPeer()) | kind;
         // A header too short to name its sender cannot be told from a dead peer's.
         send(connection, words, random.nextInt(MOST_WORDS * Long.BYTES + 1));
       }
       // Whatever those did, this one ends the connection if it is still there.
       send(
           connection,
-          new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer) | 0xffff},
+          new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer()) | 0xffff},
           8);
       rogue.stepUntil(connection::hasEnded);
 
@@ -85,7 +90,11 @@ class ProtocolFuzzTest {
       long[] words = randomWords();
       words[1] = random.nextInt(4) == 0 ? words[1] : WireFormat.VERSION;
       try {
-        Hello hello = Hello.decode(words, 16 + random.nextInt(MOST_WORDS * Long.BYTES - 15));
+        Hello hello =
+            Hello.decode(
+                words[1],
+                MemorySegment.ofArray(words)
+                    .asSlice(16, random.nextInt(MOST_WORDS * Long.BYTES - 15)));
         assertThat(hello.senderId()).isBetween(1, WireFormat.MAX_SENDER);
         assertThat(Math.min(hello.window(), hello.peerTimeoutMillis())).isPositive();
         assertThat(hello.maxMessageSize()).isNotNegative();
@@ -109,27 +118,37 @@ class ProtocolFuzzTest {
       return;
     }
     Block block =
-        rogue.engine.payloads.copyOf(
-            MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
+        rogue
+            .transfers
+            .payloads()
+            .copyOf(MemorySegment.ofArray(words), 0, (long) words.length * Long.BYTES);
     long bodySize = random.nextInt(3) * 4;
-    int flags =
-        UcpEndpoint.messageFlags(Delivery.values()[random.nextInt(3)], random.nextBoolean());
-    long bytes = block.address();
-    NativeCall.start(
-            rogue.engine,
-            "fuzz",
-            to,
-            block,
-            slot ->
-                to.endpoint.sendMessage(
-                    WireFormat.MESSAGE_ID,
-                    bytes,
-                    headerSize,
-                    bytes,
-                    bodySize,
-                    BufferType.HOST,
-                    flags,
-                    slot))
+    Delivery delivery = Delivery.values()[random.nextInt(3)];
+    new RawMessage(rogue.transfers.operations(), to, block, bodySize)
+        .post(headerSize, delivery, random.nextBoolean())
         .attach(Outcome.IGNORED, 0);
+  }
+
+  /** Its header and its body are both the start of the block. */
+  private static final class RawMessage extends Operation {
+    RawMessage(Operations operations, Connection to, Block block, long bodySize) {
+      super(operations);
+      begin(to, block);
+      address = block.address();
+      size = bodySize;
+    }
+
+    Operation post(int headerSize, Delivery delivery, boolean traced) {
+      posted(
+          connection()
+              .lane()
+              .sendMessage(this, WireFormat.MESSAGE_ID, address, headerSize, delivery, traced));
+      return this;
+    }
+
+    @Override
+    public String describe() {
+      return "fuzz";
+    }
   }
 }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

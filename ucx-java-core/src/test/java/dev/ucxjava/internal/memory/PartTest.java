@@ -3,7 +3,7 @@ package dev.ucxjava.internal.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

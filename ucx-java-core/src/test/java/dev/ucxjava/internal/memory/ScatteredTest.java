@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.bindings.ucp.ucp_dt_iov;
-import dev.ucxjava.internal.ucx.NativeMemory;
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;

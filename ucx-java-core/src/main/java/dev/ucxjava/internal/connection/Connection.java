@@ -1,0 +1,473 @@
+package dev.ucxjava.internal.connection;
+
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.Transport;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.collections.Chain;
+import dev.ucxjava.internal.connection.Signals.Signal;
+import dev.ucxjava.internal.lane.Lane;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection, from its first packet to its end. Every change of its state is a method here.
+ *
+ * <p>A lane's own close can lose a completed send. So the side that closes drains its sends and
+ * says goodbye, the other acknowledges once it holds them all, and only then is the lane cut:
+ *
+ * <pre>
+ * DIALLING or ACCEPTING -> OPEN -> DRAINING -> LEAVING -> CONFIRMED -> ENDED   this side closes
+ *                          OPEN -> PEER_LEAVING -> PEER_CONFIRMED -> ENDED     the peer does
+ * </pre>
+ *
+ * <p>The peer's goodbye moves a closing connection to the second line, and its acknowledgement back
+ * to the first, so both may close at once. An abort, a lost lane or a deadline ends any state.
+ */
+public final class Connection implements Lane.User {
+  /** How long the parts of a message that are already on this host get to come in. */
+  public static final Duration GRACE = Duration.ofMillis(200);
+
+  public enum State {
+    DIALLING,
+    ACCEPTING,
+    OPEN,
+    /** This side has closed, and waits for its sends to complete. */
+    DRAINING,
+    /** This side has said goodbye. */
+    LEAVING,
+    /** The peer holds all that we sent, and we wait for the rest of what it sent. */
+    CONFIRMED,
+    /** The peer has said goodbye, and we wait for the rest of what it sent. */
+    PEER_LEAVING,
+    /** We have told the peer that we hold all it sent. */
+    PEER_CONFIRMED,
+    ENDED
+  }
+
+  private final int id;
+  private final String name;
+  private final Lane lane;
+  private final Connections table;
+  private final FlowControl flow;
+  private final Liveness liveness = new Liveness();
+  private final TrafficCounter traffic = new TrafficCounter();
+  private final Chain<Operation> pending = new Chain<>();
+  private final List<Subscriber> subscribers = new ArrayList<>(1);
+
+  private State state;
+
+  /** The status with which the lane broke, or 0. What had arrived by then is still read. */
+  private int lostWith;
+
+  /** Whether the user has closed it, and so wants nothing more from it. */
+  private volatile boolean released;
+
+  private @Nullable UcxException failure;
+
+  private final Deadline opening;
+  private @Nullable Deadline closing;
+
+  /** How many messages the peer has sent in all, once it has said so. */
+  private long peerTotal;
+
+  private int unfinishedFetches;
+  private int idAtPeer;
+  private Owner owner = Owner.NOBODY;
+  private @Nullable Batches batches;
+  private List<Transport> transports = List.of();
+
+  private record Deadline(Duration timeout, long at) {}
+
+  Connection(int id, String name, Lane lane, State first, Duration timeout, Connections table) {
+    this.id = id;
+    this.name = name;
+    this.lane = lane;
+    this.state = first;
+    this.table = table;
+    this.flow = new FlowControl(table.settings().sendQueueLimit());
+    this.opening = deadlineIn(timeout);
+  }
+
+  /** Makes it ready for use. {@code idAtPeer} is the number by which we name ourselves there. */
+  public void open(int idAtPeer, @Nullable Batches batches) {
+    this.idAtPeer = idAtPeer;
+    this.batches = batches;
+    state = State.OPEN;
+    lane.opened();
+    owner.opened();
+  }
+
+  /** Starts to close in order, and gives up the messages that nobody has taken by the end. */
+  public void close() {
+    if (isConnecting() || hasEnded()) {
+      abort();
+      return;
+    }
+    released = true;
+    if (state == State.OPEN) {
+      state = State.DRAINING;
+      beginClosing();
+    }
+  }
+
+  /** Ends it now, whatever is under way. */
+  public void abort() {
+    released = true;
+    if (hasEnded()) {
+      letGoOfLeftovers();
+    } else {
+      end(new EndpointClosedException("the endpoint to " + this + " was aborted"));
+    }
+  }
+
+  public void goodbyeArrived(long total) {
+    if (state == State.OPEN || state == State.DRAINING || state == State.LEAVING) {
+      state = State.PEER_LEAVING;
+      peerTotal = total;
+      flow.backlog().toList().forEach(this::fail);
+      beginClosing();
+    }
+  }
+
+  public void acknowledgementArrived(long total) {
+    if (released && state != State.DRAINING && !hasEnded()) {
+      state = State.CONFIRMED;
+      peerTotal = total;
+    }
+  }
+
+  public void doneArrived() {
+    if (isConfirmed()) {
+      end(null);
+    }
+  }
+
+  /** Moves a close as far as it can go. */
+  void advanceClose() {
+    if (isLost() || isCloseDelayed()) {
+      return;
+    }
+    boolean holdsAll = traffic.messagesArrived() >= peerTotal && unfinishedFetches == 0;
+    if (state == State.DRAINING && flow.unfinishedSends() == 0 && table.signals().mayLeave(this)) {
+      state = State.LEAVING;
+      signal(Signal.GOODBYE, traffic.messagesSent());
+    } else if (state == State.PEER_LEAVING && holdsAll) {
+      state = State.PEER_CONFIRMED;
+      signal(Signal.ACKNOWLEDGE, traffic.messagesSent());
+      for (Operation operation : pending.toList()) {
+        if (operation.awaitsMessage()) {
+          fail(operation);
+        }
+      }
+    } else if (state == State.CONFIRMED && holdsAll) {
+      signal(Signal.DONE, 0);
+      end(null);
+    }
+  }
+
+  /** Notes that the lane has broken. The connection ends once what has arrived is read. */
+  @Override
+  public void lose(int status) {
+    if (!isLost() && !hasEnded()) {
+      lostWith = status;
+      table.lost(this);
+    }
+  }
+
+  void endAsLost() {
+    if (isConnecting()) {
+      end(Failures.connectFailed(this, lostWith));
+    } else {
+      end(isConfirmed() ? null : Failures.lost(this, lostWith, table.signals().explainLoss()));
+    }
+  }
+
+  /** Keeps its deadlines and heartbeats. The arguments are as for {@link Liveness#silence}. */
+  void tick(long elapsed, boolean streaming) {
+    if (isConnecting()) {
+      if (table.clock().hasPassed(opening.at)) {
+        end(Failures.connectTimedOut(this, opening.timeout));
+      }
+    } else if (closing != null && table.clock().hasPassed(closing.at)) {
+      end(isConfirmed() ? null : Failures.closeTimedOut(this, closing.timeout));
+    } else if (liveness.isWatched()) {
+      returnCredit(true);
+      Duration patience = table.settings().peerTimeout();
+      if (liveness.silence(elapsed, traffic.messagesArrived(), streaming) >= patience.toNanos()) {
+        end(Failures.silent(this, patience));
+      } else if (liveness.heartbeatDue(elapsed, traffic.messagesSent())) {
+        signal(Signal.HEARTBEAT, 0);
+      }
+    }
+  }
+
+  /** Ends it now: in order if the failure is null. Every end comes through here. */
+  public void end(@Nullable UcxException cause) {
+    if (hasEnded()) {
+      return;
+    }
+    state = State.ENDED;
+    failure = cause;
+    table.ended(this);
+    List.copyOf(subscribers).forEach(Subscriber::ended);
+    for (Operation operation : pending.toList()) {
+      if (operation.isWaiting()) {
+        fail(operation);
+      } else {
+        operation.giveUpAt(table.clock().after(GRACE));
+      }
+    }
+    if (released) {
+      letGoOfLeftovers();
+    }
+    table.retireIfSpent(this);
+    owner.ended();
+  }
+
+  /** Ends it for a peer that has shown by other means that it is done with it. */
+  public void endAsReplaced() {
+    int reset = UcxStatus.CONNECTION_RESET.code();
+    end(isConfirmed() ? null : Failures.lost(this, reset, table.signals().explainLoss()));
+  }
+
+  private void beginClosing() {
+    if (closing == null) {
+      closing = deadlineIn(table.settings().closeTimeout());
+      table.closing(this);
+    }
+    List.copyOf(subscribers).forEach(Subscriber::closing);
+  }
+
+  private void letGoOfLeftovers() {
+    table.dropMessagesOf(this);
+    List.copyOf(subscribers).forEach(Subscriber::abandoned);
+  }
+
+  public State state() {
+    return state;
+  }
+
+  public boolean isConnecting() {
+    return state == State.DIALLING || state == State.ACCEPTING;
+  }
+
+  /** Whether a send could still go out. */
+  public boolean takesSends() {
+    return state == State.OPEN && lostWith == 0;
+  }
+
+  /** Whether its lane still carries anything, such as the messages of a close. */
+  public boolean isAlive() {
+    return !isLost() && !hasEnded();
+  }
+
+  /** Whether its lane broke, whether or not it has ended since. */
+  public boolean isLost() {
+    return lostWith != 0;
+  }
+
+  /** Whether it is lost, and will end within a few steps. */
+  public boolean isEnding() {
+    return isLost() && !hasEnded();
+  }
+
+  public boolean hasEnded() {
+    return state == State.ENDED;
+  }
+
+  /** Whether no further message will come, although it may not have ended. */
+  public boolean isExhausted() {
+    return hasEnded() || state == State.PEER_CONFIRMED;
+  }
+
+  /** Whether the user has closed it. For any thread. */
+  public boolean isReleased() {
+    return released;
+  }
+
+  /** Whether it has ended, and nobody will take what it left. */
+  public boolean isAbandoned() {
+    return released && hasEnded();
+  }
+
+  /** Throws if the user has closed it. For any thread. */
+  public void requireNotReleased() {
+    if (released) {
+      throw new IllegalStateException("the endpoint to " + this + " is closed");
+    }
+  }
+
+  /** Why it ended, or null if it has not or did so in order. */
+  public @Nullable UcxException failure() {
+    return failure;
+  }
+
+  /** The failure of an operation that the connection's end overtook. */
+  public UcxException cutShort(String operation) {
+    return Failures.cutShort(operation, failure, released);
+  }
+
+  /** Whether a send would go out now, or fail. If not, the owner hears when it would. */
+  public boolean hasRoom() {
+    return !takesSends() || flow.askForRoom();
+  }
+
+  /** Counts a message that goes to the lane, and spends its credit. */
+  public void countSent(long headerSize, long size) {
+    traffic.sent(size);
+    flow.spend(headerSize + size);
+  }
+
+  /** Undoes {@link FlowControl#queue}. */
+  public void sendEnded(long queuedBytes) {
+    flow.dequeue(queuedBytes);
+    offerRoom();
+  }
+
+  public void offerRoom() {
+    if (flow.regainsRoom()) {
+      owner.writable();
+    }
+  }
+
+  /**
+   * Returns the credit of a message that has been received or dropped.
+   *
+   * @param newest whether no later one waits; one who works off a backlog soon owes plenty anyway
+   */
+  public void messageTaken(long headerAndBodySize, boolean newest) {
+    flow.owe(headerAndBodySize);
+    returnCredit(newest);
+  }
+
+  /** As {@link #messageTaken}, for one that was {@linkplain FlowControl#hold held}. */
+  public void heldMessageTaken(long headerAndBodySize, boolean newest) {
+    flow.unhold(headerAndBodySize);
+    messageTaken(headerAndBodySize, newest);
+    table.retireIfSpent(this);
+  }
+
+  /** Adds, or takes away, messages whose bytes are on their way in. */
+  public void addFetches(int count) {
+    unfinishedFetches += count;
+  }
+
+  public boolean isFetching() {
+    return unfinishedFetches > 0;
+  }
+
+  public void subscribe(Subscriber subscriber) {
+    subscribers.add(subscriber);
+  }
+
+  /** Its subscriber of that class, which the factory makes if there is none. */
+  public <T extends Subscriber> T subscriber(Class<T> type, Function<Connection, T> factory) {
+    for (int i = 0; i < subscribers.size(); i++) {
+      if (type.isInstance(subscribers.get(i))) {
+        return type.cast(subscribers.get(i));
+      }
+    }
+    T subscriber = factory.apply(this);
+    subscribe(subscriber);
+    return subscriber;
+  }
+
+  /** The number by which the peer names itself in its messages to us. */
+  public int id() {
+    return id;
+  }
+
+  public int idAtPeer() {
+    return idAtPeer;
+  }
+
+  public Lane lane() {
+    return lane;
+  }
+
+  public FlowControl flow() {
+    return flow;
+  }
+
+  public Liveness liveness() {
+    return liveness;
+  }
+
+  public TrafficCounter traffic() {
+    return traffic;
+  }
+
+  public Owner owner() {
+    return owner;
+  }
+
+  /** Null unless the wire has batches. */
+  public @Nullable Batches batches() {
+    return batches;
+  }
+
+  /** The transports in use, or last in use. */
+  public List<Transport> transports() {
+    if (takesSends()) {
+      transports = lane.transports();
+    }
+    return transports;
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  void ownBy(Owner owner) {
+    this.owner = owner;
+  }
+
+  Chain<Operation> pending() {
+    return pending;
+  }
+
+  /** Nanoseconds since it was dialled or accepted. */
+  public long age() {
+    return table.clock().read() - (opening.at - opening.timeout.toNanos());
+  }
+
+  /** Whether one side has acknowledged the other's goodbye, which makes any end an orderly one. */
+  private boolean isConfirmed() {
+    return state == State.CONFIRMED || state == State.PEER_CONFIRMED;
+  }
+
+  private boolean isCloseDelayed() {
+    for (int i = 0; i < subscribers.size(); i++) {
+      if (subscribers.get(i).delaysClose()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void returnCredit(boolean unblocking) {
+    long due = flow.takeCreditDue(unblocking);
+    if (due > 0) {
+      signal(Signal.CREDIT, due);
+    }
+  }
+
+  private void signal(Signal signal, long argument) {
+    if (isAlive()) {
+      table.signals().send(this, signal, argument);
+    }
+  }
+
+  private void fail(Operation operation) {
+    operation.finish(cutShort(operation.describe()));
+  }
+
+  private Deadline deadlineIn(Duration timeout) {
+    return new Deadline(timeout, table.clock().after(timeout));
+  }
+}

@@ -1,0 +1,243 @@
+package dev.ucxjava.internal.connection;
+
+import dev.ucxjava.ConnectFailedException;
+import dev.ucxjava.Traffic;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.jfr.Flight;
+import dev.ucxjava.internal.lane.Lane;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's connections: gives them their ids, finds them, and passes steps and ticks on. */
+public final class Connections {
+  /** Ids have 15 bits, and 0 stands for no sender. */
+  public static final int MOST = 0x7fff;
+
+  /** More steps than a shared-memory queue has entries. */
+  private static final int MOST_STEPS_AFTER_LOSS = 4096;
+
+  private final Settings settings;
+  private final Clock clock;
+  private final StepRequest step;
+  private final Signals signals;
+  private final Consumer<Connection> messageDropper;
+  private final Set<Connection> live = new LinkedHashSet<>();
+  private final List<Connection> closing = new ArrayList<>();
+  private final List<Connection> lost = new ArrayList<>();
+  private final List<Lane> uncut = new ArrayList<>();
+  private final TrafficCounter sentByEnded = new TrafficCounter();
+
+  /** Ended connections that still have messages, oldest first, and when those are dropped. */
+  private final Map<Connection, Long> lingering = new LinkedHashMap<>();
+
+  private @Nullable Connection[] byId = new Connection[16];
+
+  /** What {@link #all()} gave, until that changes; a tick so makes no garbage. */
+  private @Nullable List<Connection> snapshot;
+
+  private long nextDrop = Clock.NEVER;
+  private int lastId;
+  private int stepsSinceLoss;
+
+  /** {@code messageDropper} throws away a connection's messages that nobody has claimed. */
+  public Connections(
+      Settings settings,
+      Clock clock,
+      StepRequest step,
+      Signals signals,
+      Consumer<Connection> messageDropper) {
+    this.settings = settings;
+    this.clock = clock;
+    this.step = step;
+    this.signals = signals;
+    this.messageDropper = messageDropper;
+  }
+
+  /**
+   * Adds a connection, on a lane that is made only if there is room for it.
+   *
+   * @param name how messages name the peer, or null if nothing is known of it
+   */
+  public Connection add(
+      Connection.State first,
+      @Nullable String name,
+      Duration timeout,
+      Supplier<Lane> maker,
+      Function<Connection, ? extends Owner> owners) {
+    int id = freeId();
+    Lane lane = maker.get();
+    Connection connection =
+        new Connection(id, name == null ? "peer " + id : name, lane, first, timeout, this);
+    lane.reportTo(connection);
+    connection.ownBy(owners.apply(connection));
+    if (id >= byId.length) {
+      byId = Arrays.copyOf(byId, 2 * id);
+    }
+    byId[id] = connection;
+    live.add(connection);
+    snapshot = null;
+    step.raise();
+    return connection;
+  }
+
+  /** The connections that have not ended. */
+  public List<Connection> all() {
+    if (snapshot == null) {
+      snapshot = List.copyOf(live);
+    }
+    return snapshot;
+  }
+
+  public int size() {
+    return live.size();
+  }
+
+  /** The connection with that id. An ended one keeps it while it has messages here. */
+  public @Nullable Connection withId(int id) {
+    return id < byId.length ? byId[id] : null;
+  }
+
+  /** What all connections have sent, past ones too. */
+  public Traffic sent() {
+    TrafficCounter total = new TrafficCounter();
+    total.addSentBy(sentByEnded);
+    live.forEach(connection -> total.addSentBy(connection.traffic()));
+    return total.snapshot();
+  }
+
+  public boolean anyClosing() {
+    return !closing.isEmpty();
+  }
+
+  /** Whether anything waits for a step that finds nothing to do. */
+  public boolean anyEnding() {
+    return !lost.isEmpty() || !uncut.isEmpty();
+  }
+
+  /**
+   * Moves each close on. Ends the lost connections, once the network has run dry: news of a
+   * disconnect overtakes the messages that wait in a shared-memory queue.
+   */
+  public void tend(boolean dry) {
+    closing.removeIf(Connection::hasEnded);
+    for (int i = 0; i < closing.size(); i++) {
+      closing.get(i).advanceClose();
+    }
+    if (!anyEnding() || (!dry && ++stepsSinceLoss < MOST_STEPS_AFTER_LOSS)) {
+      return;
+    }
+    stepsSinceLoss = 0;
+    List<Connection> ending = List.copyOf(lost);
+    lost.clear();
+    ending.forEach(Connection::endAsLost);
+    while (!uncut.isEmpty()) {
+      uncut.removeLast().finishCut();
+    }
+  }
+
+  /** The arguments are as for {@link Liveness#silence}. */
+  public void tick(long elapsed, boolean streaming) {
+    List<Connection> open = all();
+    for (int i = 0; i < open.size(); i++) {
+      open.get(i).tick(elapsed, streaming);
+    }
+    if (clock.hasPassed(nextDrop)) {
+      dropOverdueMessages();
+    }
+    // A close may have waited for an operation that has since been withdrawn or abandoned.
+    if (anyClosing()) {
+      step.raise();
+    }
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  Clock clock() {
+    return clock;
+  }
+
+  Signals signals() {
+    return signals;
+  }
+
+  void closing(Connection connection) {
+    closing.add(connection);
+    step.raise();
+  }
+
+  void lost(Connection connection) {
+    lost.add(connection);
+  }
+
+  void ended(Connection connection) {
+    UcxException failure = connection.failure();
+    live.remove(connection);
+    snapshot = null;
+    sentByEnded.addSentBy(connection.traffic());
+    Flight.ended(connection, connection.traffic().snapshot(), connection.age(), failure);
+    if (!connection.lane().cut(failure != null)) {
+      uncut.add(connection.lane());
+    }
+    if (connection.flow().heldMessages() > 0) {
+      // What a failed peer left behind is kept for a while; what an orderly one did, until taken.
+      long dropAt = failure == null ? Clock.NEVER : clock.after(settings.peerTimeout());
+      lingering.put(connection, dropAt);
+      nextDrop = Math.min(nextDrop, dropAt);
+    }
+  }
+
+  void dropMessagesOf(Connection connection) {
+    messageDropper.accept(connection);
+  }
+
+  /** Frees the id of an ended connection once no message bears it. */
+  void retireIfSpent(Connection connection) {
+    if (connection.hasEnded()
+        && connection.flow().heldMessages() == 0
+        && connection.equals(byId[connection.id()])) {
+      byId[connection.id()] = null;
+      lingering.remove(connection);
+    }
+  }
+
+  private void dropOverdueMessages() {
+    for (Connection connection : List.copyOf(lingering.keySet())) {
+      if (clock.hasPassed(lingering.getOrDefault(connection, Clock.NEVER))) {
+        lingering.put(connection, Clock.NEVER);
+        dropMessagesOf(connection);
+      }
+    }
+    nextDrop = lingering.values().stream().reduce(Clock.NEVER, Math::min);
+  }
+
+  /** Ids go round, so that a peer that was given up for dead is not taken for its successor. */
+  private int freeId() {
+    for (int tries = 0; tries < MOST; tries++) {
+      lastId = lastId % MOST + 1;
+      if (withId(lastId) == null) {
+        return lastId;
+      }
+    }
+    for (Connection oldest : List.copyOf(lingering.keySet())) {
+      dropMessagesOf(oldest);
+      if (withId(oldest.id()) == null) {
+        return oldest.id();
+      }
+    }
+    throw new ConnectFailedException(
+        "a worker has at most " + MOST + " endpoints", UcxStatus.EXCEEDS_LIMIT);
+  }
+}

@@ -1,0 +1,16 @@
+package dev.ucxjava.internal.connection;
+
+import dev.ucxjava.Wire;
+import java.time.Duration;
+
+/** An engine's settings; the worker's builder explains each and holds the defaults. */
+public record Settings(
+    Wire wire,
+    boolean peerFailureDetection,
+    Duration connectTimeout,
+    Duration closeTimeout,
+    Duration peerTimeout,
+    Duration stallWarning,
+    long maxMessageSize,
+    long receiveWindow,
+    long sendQueueLimit) {}

@@ -1,0 +1,100 @@
+package dev.ucxjava.internal.os;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import dev.ucxjava.internal.bindings.libc.Libc;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** The C heap, by address. Nothing here is checked: the caller vouches for every address. */
+public final class NativeMemory {
+  /** All memory as one constant segment, so that the JIT folds its checks away. */
+  public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+  private static final long HUGE_PAGE = 2 << 20;
+
+  private NativeMemory() {}
+
+  /** Allocates memory with unspecified contents. */
+  public static long allocate(long size, long alignment) {
+    boolean huge = size >= HUGE_PAGE;
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment out = arena.allocate(ADDRESS);
+      if (Libc.posix_memalign(out, huge ? HUGE_PAGE : alignment, size) != 0) {
+        throw exhausted(size);
+      }
+      MemorySegment memory = out.get(ADDRESS, 0);
+      if (huge) {
+        // Only a hint: it spares a large buffer 511 of every 512 page faults.
+        Libc.madvise(memory, size, Libc.MADV_HUGEPAGE());
+      }
+      return memory.address();
+    }
+  }
+
+  /** Allocates zeroed memory. */
+  public static long allocateZeroed(long size) {
+    long address = Libc.calloc(1, size).address();
+    if (address == 0) {
+      throw exhausted(size);
+    }
+    return address;
+  }
+
+  public static void free(long address) {
+    Libc.free(MemorySegment.ofAddress(address));
+  }
+
+  /** Gives whole pages back to the system. They stay mapped, and read as zeros. */
+  public static void dropPages(long address, long size) {
+    Libc.madvise(MemorySegment.ofAddress(address), size, Libc.MADV_DONTNEED());
+  }
+
+  /** A view of the memory that is accessible while the arena is. */
+  public static MemorySegment view(long address, long size, Arena arena) {
+    return MemorySegment.ofAddress(address).reinterpret(size, arena, null);
+  }
+
+  /** A view that frees the memory once it, and every slice of it, is unreachable. */
+  public static MemorySegment freedWhenUnreachable(long address, long size) {
+    return MemorySegment.ofAddress(address)
+        .reinterpret(size, Arena.ofAuto(), memory -> free(memory.address()));
+  }
+
+  public static void write(MemorySegment source, long offset, long address, long size) {
+    // Even an empty copy would throw for a segment on a device.
+    if (size > 0) {
+      MemorySegment.copy(source, offset, ALL, address, size);
+    }
+  }
+
+  public static void read(long address, MemorySegment target, long size) {
+    MemorySegment.copy(ALL, address, target, 0, size);
+  }
+
+  public static void copy(long from, long to, long size) {
+    MemorySegment.copy(ALL, from, ALL, to, size);
+  }
+
+  public static void putLong(long address, long value) {
+    ALL.set(JAVA_LONG_UNALIGNED, address, value);
+  }
+
+  public static long getLong(long address) {
+    return ALL.get(JAVA_LONG_UNALIGNED, address);
+  }
+
+  public static void putInt(long address, int value) {
+    ALL.set(JAVA_INT_UNALIGNED, address, value);
+  }
+
+  public static String getString(MemorySegment pointer) {
+    return ALL.getString(pointer.address());
+  }
+
+  private static OutOfMemoryError exhausted(long size) {
+    return new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
+  }
+}

@@ -1,0 +1,15 @@
+package dev.ucxjava.internal.transfer;
+
+/** What a send is to its lane. */
+public enum SendForm {
+  TAGGED,
+  /** A tag message that ends only once the peer has matched it. */
+  SYNCHRONOUS,
+  MESSAGE,
+  /** Bytes of the lane's own stream. */
+  STREAM,
+  /** Short tag messages that have each been counted. */
+  BATCH,
+  /** The protocol's own: it needs no credit and is not counted. */
+  CONTROL
+}

@@ -1,0 +1,364 @@
+package dev.ucxjava.internal.transfer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ucxjava.BackPressureException;
+import dev.ucxjava.Delivery;
+import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.internal.collections.Spares;
+import dev.ucxjava.internal.connection.Batches;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.FlowControl;
+import dev.ucxjava.internal.connection.LaneCall;
+import dev.ucxjava.internal.connection.Operation;
+import dev.ucxjava.internal.connection.Operations;
+import dev.ucxjava.internal.connection.Outcome;
+import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.LaneStatus;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.Part;
+import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.transfer.WireFormat.Kind;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way out: posts messages to their lanes, or queues them until there is credit.
+ *
+ * <p>Each method takes over the reference to {@code memory}, which is what {@link
+ * Payloads#forSending} returned for the same bytes.
+ */
+public final class Sender {
+  /** Fits a slot of a shared-memory queue, which is as much as a lane takes within the call. */
+  private static final long SHORT = WireFormat.LONGEST_ENTRY;
+
+  private static final int LONGEST_REASON = 400;
+
+  private final Operations operations;
+  private final Dialect dialect;
+  private final BufferPool pool;
+  private final Spares<SendOperation> spares = new Spares<>();
+  private final long shortBytes = NativeMemory.allocateZeroed(SHORT);
+  private final SentAtOnce sentAtOnce;
+
+  /** A short send is over before anybody sees it, so one object stands for all of them. */
+  private static final class SentAtOnce extends Operation {
+    SentAtOnce(Operations operations) {
+      super(operations);
+    }
+
+    Operation count(Connection to, long headerSize, long length) {
+      to.countSent(headerSize, length);
+      concern(to);
+      return this;
+    }
+
+    @Override
+    public String describe() {
+      return "short send to " + connection();
+    }
+  }
+
+  public Sender(Operations operations, Dialect dialect, BufferPool pool) {
+    this.operations = operations;
+    this.dialect = dialect;
+    this.pool = pool;
+    this.sentAtOnce = new SentAtOnce(operations);
+  }
+
+  /** Sends a tag message. */
+  public Operation tagged(
+      Connection to,
+      long tag,
+      MemorySegment data,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    if (memory == null && mayGoShort(to, 0, size) && tryShort(to, tag, data, offset, size)) {
+      return sentAtOnce.count(to, 0, size);
+    }
+    return body(to, SendForm.TAGGED, tag, data, offset, size, memory);
+  }
+
+  /** Sends bytes that have no header. */
+  public Operation body(
+      Connection to,
+      SendForm form,
+      long tag,
+      MemorySegment data,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    SendOperation send = prepare(to, form, tag, memory);
+    try {
+      send.putBody(data, offset, size);
+    } catch (RuntimeException e) {
+      throw scrap(send, e);
+    }
+    return start(to, send, data, false);
+  }
+
+  /** Sends a part; one that follows an admitted send is not held to the limit of the queue. */
+  public Operation part(Connection to, SendForm form, long tag, Part part, boolean follows) {
+    SendOperation send = prepare(to, form, tag, part.memory());
+    send.putBody(part.segment(), part.offset(), part.size());
+    return start(to, send, part.segment(), follows);
+  }
+
+  /** Sends the first part with one tag and the rest with another, all or none. */
+  public Operation series(
+      Connection to, SendForm form, long firstTag, long laterTag, List<Part> parts) {
+    return SendSeries.start(operations, this, to, form, firstTag, laterTag, parts);
+  }
+
+  /** Sends a one-way active message. */
+  public Operation message(
+      Connection to,
+      int id,
+      Delivery delivery,
+      MemorySegment header,
+      MemorySegment body,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    return message(to, Kind.MESSAGE, id, 0, delivery, header, body, offset, size, memory);
+  }
+
+  /** Has the lane get the sends that it has completed out of this process. */
+  public Operation flush(Connection to) {
+    postBatch(to);
+    return to.takesSends()
+        ? LaneCall.start(operations, "flush", to, to.lane()::flush)
+        : LaneCall.refused(operations, "flush", to);
+  }
+
+  /** Sends a message of the protocol's own, unless the lane has gone. */
+  public void control(Connection to, Kind kind, long argument, MemorySegment details) {
+    if (to.isAlive()) {
+      SendOperation send = prepare(to, SendForm.CONTROL, 0, null);
+      putHeader(to, send, kind, argument, Delivery.AUTOMATIC, details);
+      send.putBody(MemorySegment.NULL, 0, 0);
+      post(to, send);
+      send.attach(Outcome.IGNORED, 0);
+    }
+  }
+
+  /**
+   * Tells a peer that its message was not handled, if the wire can.
+   *
+   * @param correlation the message's, or 0 if the peer waits for no answer
+   */
+  public void refuse(Connection to, long correlation, String text) {
+    if (dialect.hasControl() && to.takesSends()) {
+      byte[] bytes = text.substring(0, Math.min(text.length(), LONGEST_REASON)).getBytes(UTF_8);
+      control(to, Kind.REFUSAL, correlation, MemorySegment.ofArray(bytes));
+    }
+  }
+
+  /** Posts the sends that have waited, as far as the credit now goes. */
+  public void resume(Connection to) {
+    FlowControl flow = to.flow();
+    while (flow.hasCredit()
+        && !to.isLost()
+        && flow.backlog().first() instanceof SendOperation send) {
+      send.backlogNode.unlink();
+      post(to, send);
+    }
+    to.offerRoom();
+  }
+
+  /** Frees its own memory, once the engine is closed. */
+  public void close() {
+    NativeMemory.free(shortBytes);
+    for (SendOperation send = spares.take(); send != null; send = spares.take()) {
+      send.free();
+    }
+  }
+
+  /** Sends an active message of any of the kinds that carry the user's bytes. */
+  Operation message(
+      Connection to,
+      Kind kind,
+      int id,
+      long argument,
+      Delivery delivery,
+      MemorySegment header,
+      MemorySegment body,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    long headerSize = kind.prefixSize() + header.byteSize();
+    if (memory == null
+        && delivery != Delivery.RENDEZVOUS
+        && !dialect.needsTracing(kind)
+        && !BatchWriter.isBatching(to)
+        && mayGoShort(to, headerSize, size)) {
+      WireFormat.putPrefix(shortBytes, kind, id, to.idAtPeer(), argument);
+      NativeMemory.write(header, 0, shortBytes + kind.prefixSize(), header.byteSize());
+      NativeMemory.write(body, offset, shortBytes + headerSize, size);
+      if (to.lane()
+          .trySendMessage(
+              dialect.laneId(id), shortBytes, headerSize, shortBytes + headerSize, size)) {
+        return sentAtOnce.count(to, headerSize, size);
+      }
+    }
+    SendOperation send = prepare(to, SendForm.MESSAGE, id, memory);
+    try {
+      putHeader(to, send, kind, argument, delivery, header);
+      send.putBody(body, offset, size);
+    } catch (RuntimeException e) {
+      throw scrap(send, e);
+    }
+    return start(to, send, body, false);
+  }
+
+  /** Sends a batch that comes after so many tag messages. Takes over the reference to the block. */
+  Operation batch(Connection to, Block batch, long size, long tagsBefore) {
+    SendOperation send = prepare(to, SendForm.BATCH, 0, batch);
+    putHeader(to, send, Kind.BATCH, tagsBefore, Delivery.EAGER, MemorySegment.NULL);
+    send.putBody(MemorySegment.NULL, 0, size);
+    post(to, send);
+    return send;
+  }
+
+  String describeTag(long tag) {
+    return dialect.describeTag(tag);
+  }
+
+  void keep(SendOperation send) {
+    if (operations.isClosed() || !spares.keep(send)) {
+      send.free();
+    }
+  }
+
+  private static boolean admits(Connection to, long size, boolean follows) {
+    FlowControl flow = to.flow();
+    return to.takesSends() && size <= flow.peerMaxMessageSize() && (follows || !flow.isQueueFull());
+  }
+
+  private static boolean mayGoShort(Connection to, long headerSize, long size) {
+    return headerSize + size <= SHORT && admits(to, size, false) && to.flow().mayPost();
+  }
+
+  /** Offers a tag message to the lane with no bookkeeping, and then to a batch. */
+  private boolean tryShort(Connection to, long tag, MemorySegment data, long offset, long size) {
+    BatchWriter batches = BatchWriter.of(to);
+    if (batches == null || !batches.isActive()) {
+      NativeMemory.write(data, offset, shortBytes, size);
+      if (to.lane().trySendTagged(WireFormat.withSender(tag, to.idAtPeer()), shortBytes, size)) {
+        if (batches != null) {
+          batches.tookAtOnce(size);
+        }
+        return true;
+      }
+    }
+    return batches != null && batches.offer(tag, data, offset, size);
+  }
+
+  private Operation start(Connection to, SendOperation send, MemorySegment data, boolean follows) {
+    FlowControl flow = to.flow();
+    if (!admits(to, send.size(), follows)) {
+      turnAway(to, send);
+      return send;
+    }
+    if (flow.mayPost()) {
+      post(to, send);
+    } else {
+      flow.backlog().add(send.backlogNode);
+      send.enlist();
+    }
+    if (!send.isOver()) {
+      send.queueAt(flow, data);
+    }
+    return send;
+  }
+
+  private void post(Connection to, SendOperation send) {
+    postBatch(to);
+    SendForm form = send.form;
+    if (form != SendForm.CONTROL && form != SendForm.BATCH) {
+      to.countSent(send.headerSize, send.size());
+    }
+    Lane lane = to.lane();
+    int status;
+    if (form == SendForm.TAGGED || form == SendForm.SYNCHRONOUS) {
+      long tag = WireFormat.withSender(send.label, to.idAtPeer());
+      status = lane.sendTagged(send, tag, form == SendForm.SYNCHRONOUS);
+      if (status >= LaneStatus.OK && to.batches() instanceof BatchWriter batches) {
+        batches.passed();
+      }
+    } else if (form == SendForm.STREAM) {
+      status = lane.sendStream(send);
+    } else {
+      int id = dialect.laneId((int) send.label);
+      status = lane.sendMessage(send, id, send.header, send.headerSize, send.delivery, send.traced);
+    }
+    send.posted(status);
+  }
+
+  private static void postBatch(Connection to) {
+    Batches batches = to.batches();
+    if (batches != null) {
+      batches.post();
+    }
+  }
+
+  private static void turnAway(Connection to, SendOperation send) {
+    FlowControl flow = to.flow();
+    if (!to.takesSends()) {
+      send.turnAway(to);
+    } else if (send.size() > flow.peerMaxMessageSize()) {
+      send.finish(
+          new MessageTooLargeException(
+              send.describe()
+                  + " is over the peer's maxMessageSize of "
+                  + flow.peerMaxMessageSize()));
+    } else {
+      send.finish(
+          new BackPressureException(
+              send.describe()
+                  + " refused: "
+                  + flow.unfinishedSends()
+                  + " sends, holding "
+                  + flow.queuedBytes()
+                  + " bytes, wait for the peer to take them (sendQueueLimit)"));
+    }
+  }
+
+  private SendOperation prepare(
+      Connection to, SendForm form, long label, @Nullable MemoryOwner memory) {
+    SendOperation send = spares.take();
+    if (send == null) {
+      send = new SendOperation(operations, this);
+    }
+    send.prepare(to, form, label, memory);
+    return send;
+  }
+
+  private void putHeader(
+      Connection to,
+      SendOperation send,
+      Kind kind,
+      long argument,
+      Delivery delivery,
+      MemorySegment header) {
+    int prefix = dialect.prefixSize(kind);
+    if (send.delivery != delivery) {
+      send.delivery = delivery;
+    }
+    send.traced = dialect.needsTracing(kind);
+    send.reserveHeader(prefix + header.byteSize(), pool);
+    WireFormat.putPrefix(send.header, kind, (int) send.label, to.idAtPeer(), argument);
+    NativeMemory.write(header, 0, send.header + prefix, header.byteSize());
+  }
+
+  /** Disposes of a send whose segment could not be read. */
+  private static RuntimeException scrap(SendOperation send, RuntimeException cause) {
+    send.withdraw();
+    return cause;
+  }
+}

@@ -1,0 +1,143 @@
+package dev.ucxjava.internal.worker;
+
+import dev.ucxjava.WorkerStats;
+import dev.ucxjava.internal.connection.Clock;
+import dev.ucxjava.internal.connection.Settings;
+import dev.ucxjava.internal.engine.ContextCore;
+import dev.ucxjava.internal.engine.Engine;
+import dev.ucxjava.internal.engine.Parts;
+import dev.ucxjava.internal.transfer.InboundMessage;
+import dev.ucxjava.internal.transfer.Transfers;
+import dev.ucxjava.internal.worker.progress.Driver;
+import dev.ucxjava.internal.worker.progress.EventPromise;
+import dev.ucxjava.internal.worker.progress.Threading;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A worker's engine and threads, from their start to their end. For any thread. */
+public final class WorkerCore implements ContextCore.Member {
+  final ContextCore context;
+  final Parts parts;
+  final Transfers transfers;
+  final Driver driver;
+  final ReceiveStarter receives;
+
+  private final Engine engine;
+  private final Handlers handlers;
+  private final Inbox inbox;
+  private final List<EventPromise<@Nullable Void>> awaitingLastEnd = new ArrayList<>();
+  private volatile boolean closing;
+
+  private WorkerCore(ContextCore context, Settings settings, Threading threading) {
+    this.context = context;
+    this.engine =
+        new Engine(context, settings, new Clock(System::nanoTime), this::dispatch, this::defer);
+    try {
+      this.driver = new Driver(engine, threading);
+    } catch (RuntimeException | Error e) {
+      engine.destroy(Runnable::run);
+      throw e;
+    }
+    this.parts = engine.parts();
+    this.transfers = parts.transfers();
+    this.receives = new ReceiveStarter(driver, transfers);
+    this.handlers = new Handlers(this);
+    this.inbox = new Inbox(this, null);
+  }
+
+  /** Makes a worker of that context, and starts its threads. */
+  public static WorkerCore start(ContextCore context, Settings settings, Threading threading) {
+    WorkerCore worker = context.enrol(() -> new WorkerCore(context, settings, threading));
+    try {
+      worker.driver.start();
+    } catch (RuntimeException | Error e) {
+      worker.close();
+      throw e;
+    }
+    return worker;
+  }
+
+  /** The receives from any peer. */
+  public Inbox inbox() {
+    return inbox;
+  }
+
+  public Handlers handlers() {
+    return handlers;
+  }
+
+  /** Refuses a feature that needs the managed wire, unless the worker has that. */
+  public void requireControl(String feature) {
+    transfers.dialect().requireControl(feature);
+  }
+
+  public int maxHeaderSize() {
+    return transfers.limits().maxHeaderSize();
+  }
+
+  public WorkerStats stats() {
+    return driver.locked(engine::stats);
+  }
+
+  public String dump() {
+    return driver.locked(engine::dump);
+  }
+
+  /** How many connections it has; a closed worker has no room at all. */
+  public int load() {
+    return closing ? Integer.MAX_VALUE : driver.locked(parts.connections()::size);
+  }
+
+  public void close() {
+    beginClose();
+    finishClose();
+  }
+
+  @Override
+  public void beginClose() {
+    closing = true;
+    engine.beginClose(driver::runLocked);
+  }
+
+  @Override
+  public void finishClose() {
+    EventPromise<@Nullable Void> lastEnd = new EventPromise<>(driver);
+    if (driver.locked(() -> parts.connections().size() > 0 && awaitingLastEnd.add(lastEnd))) {
+      lastEnd.join();
+    }
+    engine.destroy(driver::runLocked);
+    driver.runLocked(handlers::completeSubscriptions);
+    driver.stop();
+    context.forget(this);
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  /** Under the lock, its success means that a close will see what the caller goes on to add. */
+  void requireOpen() {
+    if (closing) {
+      throw new IllegalStateException("the worker is closed");
+    }
+  }
+
+  /** Called under the lock. */
+  void connectionEnded() {
+    if (parts.connections().size() == 0) {
+      for (EventPromise<@Nullable Void> promise : awaitingLastEnd) {
+        promise.resolve(null);
+      }
+      awaitingLastEnd.clear();
+    }
+  }
+
+  private void dispatch(InboundMessage message) {
+    handlers.dispatch(message);
+  }
+
+  private void defer(Runnable task) {
+    driver.defer(task);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.ucxjava.internal.worker.progress;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** A future whose waiters drive the worker themselves before they park, as do its stages'. */
+class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
+  /** The worker that completes it. */
+  protected final Driver driver;
+
+  /** The future that this stage derives from, whose continuations a waiter may run. */
+  private final @Nullable DrivenFuture<?> root;
+
+  DrivenFuture(Driver driver, @Nullable DrivenFuture<?> root) {
+    this.driver = driver;
+    this.root = root;
+  }
+
+  @Override
+  public final T join() {
+    if (!isDone() && !driver.drive(this, Long.MAX_VALUE)) {
+      park(false, Long.MAX_VALUE);
+    }
+    return super.join();
+  }
+
+  @Override
+  public final T get() throws InterruptedException, ExecutionException {
+    if (!isDone() && !driver.drive(this, Long.MAX_VALUE)) {
+      park(true, Long.MAX_VALUE);
+    }
+    return super.get();
+  }
+
+  @Override
+  public final T get(long timeout, TimeUnit unit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    long nanos = unit.toNanos(timeout);
+    if (!isDone()) {
+      long start = System.nanoTime();
+      if (!driver.drive(this, nanos)) {
+        park(true, nanos - (System.nanoTime() - start));
+      }
+      nanos -= System.nanoTime() - start;
+    }
+    return super.get(nanos, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public final <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
+    if (isDone()) {
+      driver.nesting().stageRunsInline();
+    } else {
+      driver.continuationAttached();
+    }
+    return new DrivenFuture<>(driver, root());
+  }
+
+  @Override
+  public final void obtrudeValue(T value) {
+    throw obtrusion();
+  }
+
+  @Override
+  public final void obtrudeException(Throwable failure) {
+    throw obtrusion();
+  }
+
+  final DrivenFuture<?> root() {
+    return root == null ? this : root;
+  }
+
+  /** Waits in a way of the subclass's own; what is left of the wait falls to the JDK's. */
+  void park(boolean interruptible, long nanos) {}
+
+  private static UnsupportedOperationException obtrusion() {
+    return new UnsupportedOperationException("the result of a worker's future cannot be replaced");
+  }
+}
