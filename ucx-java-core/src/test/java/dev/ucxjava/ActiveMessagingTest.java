@@ -93,7 +93,9 @@ class ActiveMessagingTest {
       pair.serverWorker.onMessage(
           1, message -> message.sender().orElseThrow().sendMessage(2, message.header(), NULL));
       await(pair.client.sendMessage(1, Bytes.of("ping"), NULL));
-      assertThat(Bytes.text(nextKept().message().header())).isEqualTo("ping");
+      Kept answer = nextKept();
+      assertThat(Bytes.text(answer.message().header())).isEqualTo("ping");
+      answer.release().complete(null);
     }
   }
 

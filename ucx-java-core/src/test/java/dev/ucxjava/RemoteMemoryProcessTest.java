@@ -154,7 +154,10 @@ class RemoteMemoryProcessTest {
             new Pair(
                 context, builder -> builder.wire(Wire.PLAIN).closeTimeout(Duration.ofMillis(200)));
         ChildProcess owner = peer("own", Route.TCP, Wire.PLAIN, pair, null)) {
-      RemoteRegion remote = attachNext(pair.nextAccepted());
+      Endpoint endpoint = pair.nextAccepted();
+      RemoteRegion remote = attachNext(endpoint);
+      // The key of the owner's second region, which this test has no use for.
+      await(endpoint.receive(1)).close();
       owner.signal(Signal.STOP);
       Waits.until("the owner has stopped", () -> isStopped(owner));
       remote.put(0, Bytes.pattern(SIZE, 1));

@@ -391,6 +391,7 @@ class RemoteMemoryTest {
         }
         assertThat(client.transports().getFirst())
             .isEqualTo(without.client.transports().getFirst());
+        await(client.closeAsync());
       }
     }
   }

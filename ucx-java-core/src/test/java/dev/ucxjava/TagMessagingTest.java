@@ -35,6 +35,9 @@ class TagMessagingTest {
 
       assertThat(pair.serverWorker.stats().heldMessages()).isEqualTo(200);
       assertThat(failureOf(pair.server.flush())).isInstanceOf(PeerFailedException.class);
+      for (int i = 0; i < 200; i++) {
+        Bytes.checkAndClose(await(pair.serverWorker.receive(1)), 1000, i);
+      }
     }
   }
 

@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,6 +72,8 @@ class ManualTest {
   void aRequest() {
     Worker worker = pair.serverWorker;
     MemorySegment question = Bytes.of("anyone there?");
+    var heard = new StringBuilder();
+    Consumer<MemorySegment> reader = segment -> heard.append(Bytes.text(segment));
 
     worker.onMessage(
         ECHO,
@@ -84,9 +87,11 @@ class ManualTest {
                       }
                     }));
 
-    Buffer answer = endpoint.request(ECHO, MemorySegment.NULL, question).join();
+    try (Buffer answer = endpoint.request(ECHO, MemorySegment.NULL, question).join()) {
+      reader.accept(answer.segment());
+    }
 
-    assertThat(Bytes.text(answer.segment())).isEqualTo("anyone there?");
+    assertThat(heard).hasToString("anyone there?");
   }
 
   @Test
@@ -96,7 +101,9 @@ class ManualTest {
       endpoint.send(TAG, buffer.segment());
     }
 
-    assertThat(await(pair.server.receive(TAG)).segment().get(JAVA_LONG, 0)).isEqualTo(42);
+    try (Buffer message = await(pair.server.receive(TAG))) {
+      assertThat(message.segment().get(JAVA_LONG, 0)).isEqualTo(42);
+    }
   }
 
   @Test
@@ -110,21 +117,22 @@ class ManualTest {
       }
     }
 
-    assertThat(Bytes.text(await(pair.server.receive(TAG)).segment()))
+    assertThat(Bytes.textAndClose(await(pair.server.receive(TAG))))
         .isEqualTo("mapped".repeat(1000));
     until("the file is unmapped", () -> !mapping.scope().isAlive());
   }
 
   @Test
   void aPollerThatEchoes() {
-    MemorySegment memory = context.allocate(64).segment();
-    try (Poller poller = context.newPoller()) {
+    try (Buffer buffer = context.allocate(64);
+        Poller poller = context.newPoller()) {
+      MemorySegment memory = buffer.segment();
       CompletableFuture<String> finished =
           pair.clientWorker
               .connect(poller.listen(Pair.ANY_PORT).localAddress())
               .thenCompose(
                   peer -> peer.send(TAG, Bytes.of("ping")).thenCompose(_ -> peer.receive(TAG)))
-              .thenApply(reply -> Bytes.text(reply.segment()));
+              .thenApply(Bytes::textAndClose);
 
       PollHandler handler =
           new PollHandler() {

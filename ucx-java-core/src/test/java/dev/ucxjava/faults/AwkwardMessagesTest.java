@@ -63,12 +63,12 @@ class AwkwardMessagesTest {
               pair.client.sendMessage(1, NULL, Bytes.pattern(100, 0)));
 
       for (int size : new int[] {0, 100}) {
-        Bytes.check(await(pair.server.receive(1)).segment(), size, 0);
+        Bytes.checkAndClose(await(pair.server.receive(1)), size, 0);
       }
       sends.forEach(Waits::await);
       Waits.until("all three are handled", () -> bodies.size() == 3);
       for (int size : new int[] {0, 0, 100}) {
-        Bytes.check(await(bodies.remove()).segment(), size, 0);
+        Bytes.checkAndClose(await(bodies.remove()), size, 0);
       }
     }
   }

@@ -17,6 +17,8 @@ import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -45,9 +47,11 @@ class CallbackTest {
   private final Pair pair = new Pair();
   private final CompletableFuture<Void> entered = new CompletableFuture<>();
   private final CompletableFuture<Void> returned = new CompletableFuture<>();
+  private final List<CompletableFuture<Endpoint>> knocks = new ArrayList<>();
 
   @AfterEach
   void close() {
+    knocks.forEach(knock -> knock.thenAccept(Endpoint::closeAsync));
     pair.close();
   }
 
@@ -87,7 +91,9 @@ class CallbackTest {
         place,
         () -> {
           Peer.echo(pair.server).join().close();
-          CompletableFuture.allOf(Peer.echo(pair.server)).join();
+          var second = Peer.echo(pair.server);
+          CompletableFuture.allOf(second).join();
+          second.resultNow().close();
         });
     await(returned);
   }
@@ -112,7 +118,7 @@ class CallbackTest {
     var receive = pair.server.receive(TRIGGER, (_, _) -> sneak(thrown));
     pair.client.send(TRIGGER, Bytes.of("kept"));
     assertThat(failureOf(receive)).isSameAs(thrown);
-    assertThat(Bytes.text(await(pair.server.receive(TRIGGER)).segment())).isEqualTo("kept");
+    assertThat(Bytes.textAndClose(await(pair.server.receive(TRIGGER)))).isEqualTo("kept");
   }
 
   @Test
@@ -130,7 +136,15 @@ class CallbackTest {
     Executor broken = _ -> sneak(new IllegalStateException("thrown by a test"));
     Worker worker = pair.context.workerBuilder().completionExecutor(broken).build();
     Endpoint endpoint = await(worker.connect(pair.listener.localAddress()));
-    var size = endpoint.receive(ANSWER).thenApply(message -> message.segment().byteSize());
+    var size =
+        endpoint
+            .receive(ANSWER)
+            .thenApply(
+                message -> {
+                  try (message) {
+                    return message.segment().byteSize();
+                  }
+                });
     pair.nextAccepted().send(ANSWER, Bytes.of("four"));
     assertThat(await(size)).isEqualTo(4);
   }
@@ -161,7 +175,7 @@ class CallbackTest {
             .build();
     assertThat(hookThread).isDone();
     var listener = worker.listen(Pair.ANY_PORT, _ -> acceptThread.complete(Thread.currentThread()));
-    pair.clientWorker.connect(listener.localAddress());
+    knock(listener);
     assertThat(await(acceptThread)).isSameAs(await(hookThread));
 
     var thrown = new IOException("thrown by a test");
@@ -198,7 +212,7 @@ class CallbackTest {
         pair.serverWorker.onMessage(TRIGGER, _ -> after(callback, null));
         pair.client.sendMessage(TRIGGER, NULL, NULL);
       }
-      case CONTINUATION -> pair.server.receive(TRIGGER).thenRun(callback);
+      case CONTINUATION -> pair.server.receive(TRIGGER).thenAccept(Buffer::close).thenRun(callback);
       case ALLOCATOR -> pair.server.receive(TRIGGER, (_, _) -> after(callback, Bytes.of("room")));
       case ON_ACCEPT -> knock(pair.serverWorker.listen(Pair.ANY_PORT, _ -> callback.run()));
       case ADDRESS_FILTER ->
@@ -216,12 +230,12 @@ class CallbackTest {
   }
 
   private void knock(Listener listener) {
-    pair.clientWorker.connect(listener.localAddress());
+    knocks.add(pair.clientWorker.connect(listener.localAddress()));
   }
 
   /** Waits without joining, as a joiner would drive the worker itself. */
   private void assertThatTheServerProgresses() {
-    var text = pair.server.receive(ANSWER).thenApply(message -> Bytes.text(message.segment()));
+    var text = pair.server.receive(ANSWER).thenApply(Bytes::textAndClose);
     pair.client.send(ANSWER, Bytes.of("alive"));
     Waits.until("the server's thread runs a continuation", text::isDone);
     assertThat(text).isCompletedWithValue("alive");

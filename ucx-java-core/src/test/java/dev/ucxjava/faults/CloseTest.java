@@ -9,7 +9,9 @@ import dev.ucxjava.Buffer;
 import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.TagFilter;
 import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.OnEveryPath;
@@ -73,8 +75,8 @@ class CloseTest {
 
       var body = new CompletableFuture<Buffer>();
       pair.serverWorker.onMessage(2, message -> message.receive().thenAccept(body::complete));
-      Bytes.check(await(body).segment(), 888_884, 2);
-      Bytes.check(await(pair.server.receive(1)).segment(), 888_884, 1);
+      Bytes.checkAndClose(await(body), 888_884, 2);
+      Bytes.checkAndClose(await(pair.server.receive(1)), 888_884, 1);
     }
   }
 
@@ -88,10 +90,10 @@ class CloseTest {
       Thread.sleep(SOON);
       assertThat(closed).isNotDone();
 
-      Bytes.check(await(pair.server.receive(2)).segment(), 64 << 20, 2);
+      Bytes.checkAndClose(await(pair.server.receive(2)), 64 << 20, 2);
       await(large);
       await(closed);
-      Bytes.check(await(pair.server.receive(1)).segment(), 8, 1);
+      Bytes.checkAndClose(await(pair.server.receive(1)), 8, 1);
     }
   }
 
@@ -122,6 +124,14 @@ class CloseTest {
       // The side that gives up first drops the other's message, which may end that send well.
       sends.forEach(send -> await(send.handle((_, _) -> null)));
       assertThat(sends).anyMatch(CompletableFuture::isCompletedExceptionally);
+      if (wire == Wire.PLAIN) {
+        // A message has no sender there, so no endpoint's close can drop it.
+        for (Worker worker : List.of(pair.serverWorker, pair.clientWorker)) {
+          if (worker.probe(TagFilter.ANY).isPresent()) {
+            await(worker.claim(TagFilter.ANY)).close();
+          }
+        }
+      }
     }
   }
 

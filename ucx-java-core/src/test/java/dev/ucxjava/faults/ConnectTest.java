@@ -56,7 +56,7 @@ class ConnectTest {
           address = listener.localAddress();
           Endpoint client = await(pair.clientWorker.connect(address));
           client.send(1, Bytes.pattern(8, round));
-          Bytes.check(await(await(accepted).receive(1)).segment(), 8, round);
+          Bytes.checkAndClose(await(await(accepted).receive(1)), 8, round);
           await(await(accepted).closeAsync());
           await(client.closed());
         }
@@ -139,7 +139,7 @@ class ConnectTest {
           .hasMessageContaining("filters this address out");
       assertThat(await(asked).getAddress().isLoopbackAddress()).isTrue();
       assertThat(accepted).isNotDone();
-      await(pair.clientWorker.connect(listener.localAddress()));
+      await(pair.clientWorker.connect(listener.localAddress())).close();
     }
   }
 
@@ -171,19 +171,21 @@ class ConnectTest {
         worker.onMessage(1, message -> message.sender().orElseThrow().send(1, message.header()));
       }
       List<CompletableFuture<Buffer>> answers = new ArrayList<>();
+      List<CompletableFuture<Endpoint>> connections = new ArrayList<>();
       for (int i = 0; i < 100; i++) {
         MemorySegment question = Bytes.pattern(16, i);
+        var connection = workers.get(i % 2).connect(listeners.get(i % 2).localAddress());
+        connections.add(connection);
         answers.add(
-            workers
-                .get(i % 2)
-                .connect(listeners.get(i % 2).localAddress())
-                .thenCompose(e -> e.sendMessage(1, question, NULL).thenCompose(_ -> e.receive(1))));
+            connection.thenCompose(
+                e -> e.sendMessage(1, question, NULL).thenCompose(_ -> e.receive(1))));
       }
       for (int i = 0; i < answers.size(); i++) {
-        Bytes.check(await(answers.get(i)).segment(), 16, i);
+        Bytes.checkAndClose(await(answers.get(i)), 16, i);
       }
       workers.forEach(
           worker -> assertThat(worker.stats().traffic().messagesReceived()).isEqualTo(100));
+      connections.forEach(connection -> await(connection).closeAsync());
     }
   }
 

@@ -4,6 +4,7 @@ import static dev.ucxjava.testing.Waits.await;
 import static java.lang.foreign.MemorySegment.NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.Buffer;
 import dev.ucxjava.TagFilter;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
@@ -51,7 +52,7 @@ class LoggingTest {
     appendWith(_ -> {});
     var release = new Semaphore(0);
     try (var pair = new Pair()) {
-      pair.server.receive(1).thenRun(release::acquireUninterruptibly);
+      pair.server.receive(1).thenAccept(Buffer::close).thenRun(release::acquireUninterruptibly);
       pair.client.send(1, NULL);
       Waits.until("the stack is logged", () -> log.indexOf("acquireUninterruptibly") >= 0);
       release.release();
@@ -82,8 +83,9 @@ class LoggingTest {
       await(Peer.echo(pair.client)).close();
       release.release();
       await(closed);
-      pair.clientWorker.receive(0xc);
+      var stalled = pair.clientWorker.receive(0xc);
       Waits.until("logging goes on", () -> log.indexOf("tag 0xc") >= 0);
+      assertThat(stalled.cancel(true)).isTrue();
     }
   }
 

@@ -15,6 +15,7 @@ import dev.ucxjava.WorkerStats;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.TimeLimit;
 import dev.ucxjava.testing.Waits;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -82,6 +83,10 @@ class ModelTest {
 
   @Property(tries = 20, seed = "1", shrinking = ShrinkingMode.OFF)
   void theWorkerDoesWhatTheModelDoes(@ForAll Route route, @ForAll("sequences") List<Step> steps) {
+    TimeLimit.run(() -> follow(route, steps));
+  }
+
+  private void follow(Route route, List<Step> steps) {
     unmatched.clear();
     waiting.clear();
     try (Pair opened = new Pair(route, Wire.MANAGED)) {
@@ -94,9 +99,20 @@ class ModelTest {
         assertThat(stats.pendingOperations()).isEqualTo(waiting.size());
       }
       IntStream.range(0, PEERS).forEach(this::abort);
+      // Only the worker's close ends a receive from anyone, and it would hide a leak too.
+      Waits.until("only the receives from anyone are left", this::onlyWishesAreLeft);
+      pair.serverWorker.close();
     }
     waiting.forEach(
         wish -> assertThat(failureOf(wish.future)).isInstanceOf(EndpointClosedException.class));
+  }
+
+  private boolean onlyWishesAreLeft() {
+    WorkerStats stats = pair.serverWorker.stats();
+    // The one endpoint is the pair's own.
+    return stats.endpoints() == 1
+        && stats.pendingOperations() == waiting.size()
+        && stats.requestsInFlight() + stats.heldMessages() + stats.pooledBytesInUse() == 0;
   }
 
   private void take(Step step) {

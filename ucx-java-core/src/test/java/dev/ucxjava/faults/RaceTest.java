@@ -88,7 +88,7 @@ class RaceTest {
         assertThat(failureOf(send.orTimeout(1, TimeUnit.MILLISECONDS)))
             .isInstanceOf(TimeoutException.class);
       }
-      Bytes.check(await(pair.server.receive(1)).segment(), size, 1);
+      Bytes.checkAndClose(await(pair.server.receive(1)), size, 1);
     }
   }
 

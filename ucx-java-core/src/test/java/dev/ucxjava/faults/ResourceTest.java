@@ -58,16 +58,17 @@ class ResourceTest {
         (round % 4 < 2 ? Thread.ofVirtual() : Thread.ofPlatform())
             .start(() -> pair.client.send(1, Bytes.pattern(size, 0)));
         Waits.until("it arrives with nobody joining", received::isDone);
-        Bytes.check(received.resultNow().segment(), size, 0);
+        Bytes.checkAndClose(received.resultNow(), size, 0);
       }
       pair.client.close();
       pair.server.receive(1);
-      pair.serverWorker.receive(1);
+      var fromAnyone = pair.serverWorker.receive(1);
 
       // Processor time, unlike the clock's, does not grow with the machine's load.
       Thread server = threads.getFirst();
       Waits.until(
           "half a second costs under 1% of a core", () -> costOfHalfASecond(server) < 5_000_000);
+      assertThat(fromAnyone.cancel(true)).isTrue();
     }
   }
 

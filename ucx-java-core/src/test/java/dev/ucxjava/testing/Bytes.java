@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ucxjava.Buffer;
 import java.lang.foreign.MemorySegment;
 
 /** Payloads whose every byte depends on its position and on a seed. */
@@ -16,6 +17,12 @@ public final class Bytes {
 
   public static String text(MemorySegment segment) {
     return new String(segment.toArray(JAVA_BYTE), UTF_8);
+  }
+
+  public static String textAndClose(Buffer buffer) {
+    try (buffer) {
+      return text(buffer.segment());
+    }
   }
 
   /** The pattern, on the heap. */
@@ -48,6 +55,12 @@ public final class Bytes {
       if (!intact) {
         throw new AssertionError("wrong bytes at offset " + offset + " of " + size);
       }
+    }
+  }
+
+  public static void checkAndClose(Buffer buffer, long size, long seed) {
+    try (buffer) {
+      check(buffer.segment(), size, seed);
     }
   }
 

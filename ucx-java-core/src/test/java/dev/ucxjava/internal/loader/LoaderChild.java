@@ -166,9 +166,16 @@ final class LoaderChild {
   /** Echoes a message, by when UCX has read all its settings and loaded its modules. */
   private static void startUcx() {
     try (var pair = new Pair()) {
-      pair.server.receive(1).thenAccept(message -> pair.server.send(2, message.segment()));
+      pair.server
+          .receive(1)
+          .thenAccept(
+              message -> {
+                try (message) {
+                  pair.server.send(2, message.segment());
+                }
+              });
       pair.client.send(1, Bytes.pattern(1000, 0));
-      Bytes.check(Waits.await(pair.client.receive(2)).segment(), 1000, 0);
+      Bytes.checkAndClose(Waits.await(pair.client.receive(2)), 1000, 0);
     }
   }
 }

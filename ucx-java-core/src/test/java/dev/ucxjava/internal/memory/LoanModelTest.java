@@ -2,6 +2,7 @@ package dev.ucxjava.internal.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.testing.TimeLimit;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.ucxjava.internal.memory;
+package dev.ucxjava.testing;
 
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
@@ -6,10 +6,10 @@ import java.time.Duration;
 import org.junit.jupiter.api.function.Executable;
 
 /** A timeout for each try of a property, as Jupiter's default does not reach jqwik. */
-final class TimeLimit {
+public final class TimeLimit {
   private TimeLimit() {}
 
-  static void run(Executable attempt) {
+  public static void run(Executable attempt) {
     assertTimeoutPreemptively(Duration.ofSeconds(60), attempt);
   }
 }
