@@ -11,6 +11,8 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.MessageTruncatedException;
 import dev.ucxjava.Region;
 import dev.ucxjava.RemoteRegion;
+import dev.ucxjava.Slowdown;
+import dev.ucxjava.Slowdown.Kind;
 import dev.ucxjava.Transport;
 import dev.ucxjava.TransportInfo;
 import dev.ucxjava.UcxException;
@@ -35,7 +37,7 @@ class LockLimitTest {
 
   @Test
   void aLimitTooLowForAnyWorkerLeavesRdmaOut() {
-    assertThat(run(WithoutRoom.class, 64 << 10)).containsPattern("RDMA is left out.*only 64 KiB");
+    assertThat(run(WithoutRoom.class, 64 << 10)).containsPattern("only 64 KiB of memory, too little for RDMA.*ulimit -l.*logged once");
   }
 
   @Test
@@ -72,6 +74,7 @@ class LockLimitTest {
             .withMessageContainingAll("only 64 KiB", "ulimit -l unlimited");
       }
       try (Context context = Context.create()) {
+        assertThat(context.slowdowns()).filteredOn(slowdown -> !slowdown.chosen()).extracting(Slowdown::kind).contains(Kind.RDMA_UNUSED, Kind.LITTLE_LOCKED_MEMORY);
         Worker server = Rig.worker(context).build();
         var listener = server.listen(Rig.ANY_PORT, _ -> {});
         Endpoint client = await(Rig.worker(context).build().connect(listener.localAddress()));

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.health;
 
 import dev.ucxjava.Configuration;
+import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.Slowdown;
 import dev.ucxjava.Slowdown.Kind;
 import dev.ucxjava.Transport;
@@ -23,6 +24,10 @@ final class Checkup {
   private static final String HOW_TO_SEE_WHY =
       "UCX_LOG_LEVEL=debug UCX_LOG_FILE=stderr shows what did not open.";
 
+  private static final String LIFT_THE_LOCK_LIMIT =
+      "Lift the limit on locked memory: ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd"
+          + " unit, or docker run --ulimit memlock=-1.";
+
   private final Machine machine;
   private final Path modules;
   private final Configuration configuration;
@@ -33,7 +38,7 @@ final class Checkup {
     this.machine = machine;
     this.modules = libucp.resolveSibling("ucx");
     this.configuration = configuration;
-    this.choice = new TransportChoice(value("TLS"));
+    this.choice = new TransportChoice(lockLimitRulesRdmaOut() ? "all" : value("TLS"));
     this.available = available;
   }
 
@@ -97,7 +102,7 @@ final class Checkup {
                   : "Widen or unset " + setting(choice.allowsRdma() ? "NET_DEVICES" : "TLS") + ".",
               !wanted));
     }
-    long lockable = machine.lockableBytes();
+    long lockable = machine.lockLimit().bytes();
     if (wanted && lockable < LEAST_LOCKED_MEMORY) {
       found.add(
           new Slowdown(
@@ -105,13 +110,20 @@ final class Checkup {
               "This process may lock only "
                   + (lockable >> 10)
                   + " KiB of memory, too little for RDMA.",
-              "Lift the limit: ulimit -l unlimited, LimitMEMLOCK=infinity in a systemd unit, or"
-                  + " docker run --ulimit memlock=-1.",
+              LIFT_THE_LOCK_LIMIT,
               false));
     }
   }
 
+  /** The library narrows TLS for that reason alone, and it is no choice of the user's. */
+  private boolean lockLimitRulesRdmaOut() {
+    return configuration.option("TLS").source() == Source.LIBRARY;
+  }
+
   private String rdmaRemedy() {
+    if (lockLimitRulesRdmaOut()) {
+      return LIFT_THE_LOCK_LIMIT;
+    }
     if (!machine.hasRdmaDeviceFiles()) {
       return "Load the kernel module ib_uverbs, or give the container /dev/infiniband.";
     }

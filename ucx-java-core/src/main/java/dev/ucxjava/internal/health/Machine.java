@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.health;
 
+import dev.ucxjava.internal.os.LockLimit;
 import dev.ucxjava.internal.os.ProcFiles;
 import java.io.File;
 import java.nio.file.Path;
@@ -9,8 +10,6 @@ import java.util.List;
 
 /** What {@code /sys}, {@code /dev} and {@code /proc} under a root say that this process has. */
 record Machine(Path root) {
-  private static final int CAP_IPC_LOCK = 14;
-
   /** The RDMA adapters that have an active port. */
   List<String> activeAdapters() {
     List<String> active = new ArrayList<>();
@@ -42,14 +41,9 @@ record Machine(Path root) {
     return false;
   }
 
-  /** The bytes that the process may lock; {@link Long#MAX_VALUE} if there is no known limit. */
-  long lockableBytes() {
-    String capabilities = firstWordAfter("CapEff:", "proc/self/status");
-    String limit = firstWordAfter("Max locked memory", "proc/self/limits");
-    boolean exempt =
-        capabilities.matches("\\p{XDigit}{1,16}")
-            && (Long.parseUnsignedLong(capabilities, 16) >> CAP_IPC_LOCK & 1) != 0;
-    return exempt || !limit.matches("\\d{1,18}") ? Long.MAX_VALUE : Long.parseLong(limit);
+  LockLimit lockLimit() {
+    return LockLimit.parse(
+        read("proc/self/limits"), read("proc/self/status"), read("proc/self/uid_map"));
   }
 
   /** The bytes that the process could write to a folder; none if it is missing or read-only. */
@@ -60,15 +54,6 @@ record Machine(Path root) {
   /** Yama's setting, or "" without Yama. */
   String ptraceScope() {
     return read("proc/sys/kernel/yama/ptrace_scope").strip();
-  }
-
-  private String firstWordAfter(String label, String name) {
-    for (String line : read(name).split("\n", -1)) {
-      if (line.startsWith(label)) {
-        return line.substring(label.length()).strip().split(" ", 2)[0];
-      }
-    }
-    return "";
   }
 
   private List<String> list(String folder) {

@@ -6,7 +6,6 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
-import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.os.LockLimit;
 import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
@@ -23,8 +22,6 @@ final class UcpConfig implements AutoCloseable {
   private static final Pattern PRINTED_SIZE = Pattern.compile("(\\d{1,18})([KMGT]?)");
   private static final List<String> UNITS = List.of("", "K", "M", "G", "T");
   private static final int LONGEST_SEGMENT = 0xffff;
-
-  private static boolean rdmaLossLogged;
 
   private final MemorySegment handle;
   private final Configuration inForce;
@@ -57,10 +54,6 @@ final class UcpConfig implements AutoCloseable {
       defaults.keySet().removeAll(chosen);
       defaults.keySet().removeIf(key -> deviceDefaults.containsKey(key) && !trial.lists(key));
       defaults.forEach((key, value) -> trial.apply(key, value, Source.LIBRARY));
-      if (defaults.containsKey("TLS") && !rdmaLossLogged) {
-        rdmaLossLogged = true;
-        Log.slowdown("RDMA is left out: " + LockLimit.OF_PROCESS.describe() + ".");
-      }
       requireShortSegments(trial);
 
       MemorySegment out = arena.allocate(ADDRESS);

@@ -3,6 +3,8 @@ package dev.ucxjava.internal.health;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Configuration;
+import dev.ucxjava.Configuration.Option;
+import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.Context;
 import dev.ucxjava.Slowdown;
 import dev.ucxjava.Slowdown.Kind;
@@ -88,6 +90,27 @@ class CheckupTest {
     assertThat(only(Kind.LITTLE_LOCKED_MEMORY, false)).contains("8192 KiB", "ulimit -l");
     limitLockedMemory("8388608", "000001ffffffffff");
     assertThat(found()).isEmpty();
+
+    write("proc/self/uid_map", "         0     100000      65536\n");
+    assertThat(only(Kind.LITTLE_LOCKED_MEMORY, false)).contains("8192 KiB");
+  }
+
+  @Test
+  void rdmaThatTheLibraryLeavesOutIsBlamedOnTheLockLimit() throws IOException {
+    addAdapter("mlx5_0", "4: ACTIVE");
+    write("dev/infiniband/uverbs0", "");
+    limitLockedMemory("65536", "0000000000000000");
+    List<Option> inForce = new ArrayList<>(configuration().options());
+    inForce.replaceAll(
+        option ->
+            option.key().equals("TLS") ? new Option("TLS", "^ib", "all", Source.LIBRARY) : option);
+
+    List<Slowdown> found = checkup(new Configuration(inForce)).ofMachine(true);
+    assertThat(found)
+        .extracting(Slowdown::kind)
+        .containsExactly(Kind.RDMA_UNUSED, Kind.LITTLE_LOCKED_MEMORY);
+    assertThat(found).noneMatch(Slowdown::chosen);
+    assertThat(found).extracting(Slowdown::remedy).allMatch(remedy -> remedy.contains("ulimit -l"));
   }
 
   @Test
@@ -139,10 +162,17 @@ class CheckupTest {
   }
 
   private Checkup checkup() {
+    return checkup(configuration());
+  }
+
+  private Checkup checkup(Configuration configuration) {
+    return new Checkup(
+        new Machine(root), root.resolve("lib/libucp.so.0"), configuration, available);
+  }
+
+  private Configuration configuration() {
     try (Context context = options.build()) {
-      Configuration configuration = context.configuration();
-      return new Checkup(
-          new Machine(root), root.resolve("lib/libucp.so.0"), configuration, available);
+      return context.configuration();
     }
   }
 
