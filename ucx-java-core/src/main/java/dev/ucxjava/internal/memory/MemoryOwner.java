@@ -3,6 +3,7 @@ package dev.ucxjava.internal.memory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Iterator;
 import java.util.concurrent.Executor;
 
 /**
@@ -50,6 +51,19 @@ public abstract class MemoryOwner {
   public final void release(Executor later) {
     if (dropReference()) {
       free(later);
+    }
+  }
+
+  /** Releases what a failure has left. What lenders' callbacks throw is added to that failure. */
+  static void releaseAfter(Throwable failure, Iterator<MemoryOwner> rest, Executor later) {
+    while (rest.hasNext()) {
+      try {
+        rest.next().release(later);
+      } catch (RuntimeException | Error e) {
+        if (!e.equals(failure)) {
+          failure.addSuppressed(e);
+        }
+      }
     }
   }
 

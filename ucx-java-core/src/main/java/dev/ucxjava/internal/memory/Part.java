@@ -22,7 +22,7 @@ public record Part(MemorySegment segment, long offset, long size, MemoryOwner me
         }
       }
     } catch (RuntimeException | Error e) {
-      parts.forEach(part -> part.memory.release());
+      MemoryOwner.releaseAfter(e, parts.stream().map(Part::memory).iterator(), Runnable::run);
       throw e;
     }
     return parts;

@@ -4,6 +4,7 @@ import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.IoVectors;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -94,7 +95,15 @@ public final class Scattered extends MemoryOwner {
   @Override
   void free(Executor later) {
     NativeMemory.free(vector);
-    owners.forEach(owner -> owner.release(later));
+    Iterator<MemoryOwner> rest = owners.iterator();
+    try {
+      while (rest.hasNext()) {
+        rest.next().release(later);
+      }
+    } catch (RuntimeException | Error e) {
+      releaseAfter(e, rest, later);
+      throw e;
+    }
   }
 
   private Scattered build(boolean sending) {

@@ -7,6 +7,7 @@ import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -72,6 +73,41 @@ class PartTest {
     arena.close();
 
     assertThatIllegalStateException().isThrownBy(() -> Part.of(payloads, segments, 1000));
+    assertThat(payloads.pool().bytesInUse()).isZero();
+  }
+
+  @Test
+  void aLenderThatThrowsHidesNeitherTheFailureNorTheOtherParts() {
+    RuntimeException thrown = new UnsupportedOperationException("the lender's");
+    MemorySegment lent = Arena.ofAuto().allocate(1000);
+    Loan loan =
+        Loan.of(
+            lent,
+            () -> {
+              throw thrown;
+            });
+    List<MemorySegment> segments = List.of(lent, Bytes.pattern(1000, 1), arena.allocate(1000));
+    arena.close();
+    // As another thread could, it leaves the loan's last reference to the first part.
+    List<MemorySegment> endingTheLoan =
+        new AbstractList<>() {
+          @Override
+          public MemorySegment get(int index) {
+            if (index == 1) {
+              loan.end();
+            }
+            return segments.get(index);
+          }
+
+          @Override
+          public int size() {
+            return segments.size();
+          }
+        };
+
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Part.of(payloads, endingTheLoan, 1000))
+        .satisfies(failure -> assertThat(failure.getSuppressed()).containsExactly(thrown));
     assertThat(payloads.pool().bytesInUse()).isZero();
   }
 

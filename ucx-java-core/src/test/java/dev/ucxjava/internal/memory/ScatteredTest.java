@@ -114,6 +114,30 @@ class ScatteredTest {
   }
 
   @Test
+  void lendersThatThrowLeaveNothingRetained() {
+    RuntimeException first = new IllegalStateException("first");
+    RuntimeException second = new IllegalStateException("second");
+    List<MemorySegment> segments = new ArrayList<>();
+    List<Loan> loans = new ArrayList<>();
+    for (RuntimeException thrown : List.of(first, second, first)) {
+      segments.add(Arena.ofAuto().allocate(8));
+      loans.add(
+          Loan.of(
+              segments.getLast(),
+              () -> {
+                throw thrown;
+              }));
+    }
+    segments.addAll(List.of(Bytes.of("copied"), arena.allocate(8)));
+    Scattered list = Scattered.forSending(payloads, segments);
+    loans.forEach(Loan::end);
+
+    assertThatThrownBy(list::release).isSameAs(first);
+    assertThat(first.getSuppressed()).containsExactly(second);
+    assertNothingIsRetained();
+  }
+
+  @Test
   void aRefusedSegmentLeavesNothingRetained() {
     List<MemorySegment> segments =
         List.of(Bytes.of("-"), arena.allocate(8), Bytes.of("-").asReadOnly());
