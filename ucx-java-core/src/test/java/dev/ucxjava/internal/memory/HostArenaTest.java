@@ -51,7 +51,9 @@ class HostArenaTest {
 
   @Test
   void aSizeThatOverflowsWithItsPaddingIsOutOfMemory() {
-    assertThatThrownBy(() -> arena.allocate(Long.MAX_VALUE)).isInstanceOf(OutOfMemoryError.class);
+    assertThatThrownBy(() -> arena.allocate(Long.MAX_VALUE))
+        .isInstanceOf(OutOfMemoryError.class)
+        .hasMessageContaining("allocate " + Long.MAX_VALUE + " bytes");
   }
 
   @Test
