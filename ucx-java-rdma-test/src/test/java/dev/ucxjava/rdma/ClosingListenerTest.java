@@ -2,6 +2,7 @@ package dev.ucxjava.rdma;
 
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.ConnectFailedException;
@@ -15,17 +16,15 @@ import dev.ucxjava.testing.ChildProcess;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.time.Duration;
 import java.util.List;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** A listener that has an RDMA and a TCP side closes while clients arrive at both. */
 class ClosingListenerTest {
-  private static final int ROUNDS = 25;
+  private static final int ROUNDS = 15;
+  private static final int CLIENTS = 8;
 
   @Test
   void everyClientIsAnsweredAndThePortIsFreeAtOnce() {
@@ -44,15 +43,9 @@ class ClosingListenerTest {
       Worker byTcp = Rig.worker(withoutManager).build();
       InetSocketAddress address = cutOffASilentClient(server, byTcp);
 
-      Random random = new Random(1);
+      rejectAClientThatWaitsForAnAnswer(server, byRdma, address);
       for (int round = 0; round < ROUNDS; round++) {
-        Listener listener = server.listen(address, Endpoint::abort);
-        List<CompletableFuture<Endpoint>> clients =
-            Stream.of(byRdma, byTcp, byRdma, byRdma).map(each -> each.connect(address)).toList();
-        LockSupport.parkNanos(random.nextLong(Duration.ofMillis(4L * round + 1).toNanos()));
-        listener.close();
-        server.listen(address, Endpoint::abort).close();
-        clients.forEach(ClosingListenerTest::awaitAnswer);
+        closeAmidArrivals(server, List.of(byRdma, byTcp), address);
       }
       assertThat(failureOf(byRdma.connect(address))).isInstanceOf(ConnectFailedException.class);
 
@@ -77,6 +70,42 @@ class ClosingListenerTest {
       assertThat(silent.getInputStream().read()).as("the end of the stream").isEqualTo(-1);
     }
     return address;
+  }
+
+  /** The RDMA side cannot be destroyed while it owes an answer. */
+  private static void rejectAClientThatWaitsForAnAnswer(
+      Worker server, Worker byRdma, InetSocketAddress address) {
+    var asked = new CompletableFuture<Void>();
+    var verdict = new CompletableFuture<Boolean>();
+    Listener listener =
+        server.listen(address, _ -> asked.complete(null) && await(verdict), _ -> {});
+    var connecting = byRdma.connect(address);
+    await(asked);
+    listener.close();
+    verdict.complete(true);
+    assertThat(failureOf(connecting)).hasMessageContaining("rejected");
+  }
+
+  /** Closes as soon as one client is in, when the others are anywhere on their way. */
+  private static void closeAmidArrivals(
+      Worker server, List<Worker> clients, InetSocketAddress address) {
+    var first = new CompletableFuture<Endpoint>();
+    Listener listener =
+        server.listen(
+            address,
+            peer -> {
+              first.complete(peer);
+              peer.abort();
+            });
+    var closed = first.thenRun(listener::close);
+    var arrivals =
+        IntStream.range(0, CLIENTS)
+            .mapToObj(i -> clients.get(i % clients.size()))
+            .map(client -> completedFuture(address).thenComposeAsync(client::connect))
+            .toList();
+    await(closed);
+    server.listen(address, Endpoint::abort).close();
+    arrivals.forEach(ClosingListenerTest::awaitAnswer);
   }
 
   private static void awaitAnswer(CompletableFuture<Endpoint> client) {

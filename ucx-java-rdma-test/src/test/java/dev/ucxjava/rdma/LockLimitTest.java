@@ -37,7 +37,8 @@ class LockLimitTest {
 
   @Test
   void aLimitTooLowForAnyWorkerLeavesRdmaOut() {
-    assertThat(run(WithoutRoom.class, 64 << 10)).containsPattern("only 64 KiB of memory, too little for RDMA.*ulimit -l.*logged once");
+    assertThat(run(WithoutRoom.class, 64 << 10))
+        .containsPattern("only 64 KiB of memory, too little for RDMA.*ulimit -l.*logged once");
   }
 
   @Test
@@ -74,7 +75,10 @@ class LockLimitTest {
             .withMessageContainingAll("only 64 KiB", "ulimit -l unlimited");
       }
       try (Context context = Context.create()) {
-        assertThat(context.slowdowns()).filteredOn(slowdown -> !slowdown.chosen()).extracting(Slowdown::kind).contains(Kind.RDMA_UNUSED, Kind.LITTLE_LOCKED_MEMORY);
+        assertThat(context.slowdowns())
+            .filteredOn(slowdown -> !slowdown.chosen())
+            .extracting(Slowdown::kind)
+            .contains(Kind.RDMA_UNUSED, Kind.LITTLE_LOCKED_MEMORY);
         Worker server = Rig.worker(context).build();
         var listener = server.listen(Rig.ANY_PORT, _ -> {});
         Endpoint client = await(Rig.worker(context).build().connect(listener.localAddress()));
