@@ -1,5 +1,6 @@
 package dev.ucxjava.testing;
 
+import static dev.ucxjava.testing.Leftovers.isIdle;
 import static dev.ucxjava.testing.Waits.await;
 
 import dev.ucxjava.Context;
@@ -7,7 +8,6 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import dev.ucxjava.WorkerStats;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -67,18 +67,12 @@ public final class Pair implements AutoCloseable {
     close(Duration.ofSeconds(20));
   }
 
-  /**
-   * Closes the endpoints, and checks for that long that all they held comes free. The check has to
-   * come before the context's close, which sweeps up whatever is left.
-   */
+  /** Closes the endpoints, and checks for that long that all they held comes free. */
   public void close(Duration patience) {
     try (context) {
       client.closeAsync();
       allAccepted.forEach(Endpoint::closeAsync);
-      if (!Waits.holdsWithin(patience, () -> isEmpty(serverWorker) && isEmpty(clientWorker))) {
-        throw new AssertionError(
-            "left behind:\n" + describe("server", serverWorker) + describe("client", clientWorker));
-      }
+      Leftovers.requireNone(patience, serverWorker, clientWorker);
     }
   }
 
@@ -90,19 +84,5 @@ public final class Pair implements AutoCloseable {
   private void accept(Endpoint endpoint) {
     allAccepted.add(endpoint);
     accepted.add(endpoint);
-  }
-
-  private static String describe(String name, Worker worker) {
-    return name + " " + worker.stats() + "\n" + worker.dump();
-  }
-
-  private static boolean isEmpty(Worker worker) {
-    return worker.stats().endpoints() == 0 && isIdle(worker);
-  }
-
-  private static boolean isIdle(Worker worker) {
-    WorkerStats stats = worker.stats();
-    return stats.pendingOperations() + stats.requestsInFlight() + stats.heldMessages() == 0
-        && stats.pooledBytesInUse() == 0;
   }
 }

@@ -3,6 +3,7 @@ package dev.ucxjava.rdma;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.EndpointClosedException;
@@ -10,6 +11,7 @@ import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Waits;
+import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +45,17 @@ class ConnectionTest {
         }
       }
       assertThat(failureOf(pair.server.receive(TAG))).isInstanceOf(EndpointClosedException.class);
+    }
+  }
+
+  @Test
+  void thePairsCloseFindsABufferThatWasKept() {
+    var pair = new RdmaPair();
+    pair.client.send(TAG, Bytes.pattern(9000, 0));
+    try (Buffer _ = await(pair.server.receive(TAG))) {
+      assertThatExceptionOfType(AssertionError.class)
+          .isThrownBy(() -> pair.close(Duration.ofSeconds(3)))
+          .withMessageContaining("left behind");
     }
   }
 

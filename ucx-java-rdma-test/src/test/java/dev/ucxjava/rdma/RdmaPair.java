@@ -1,14 +1,13 @@
 package dev.ucxjava.rdma;
 
 import static dev.ucxjava.testing.Waits.await;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import dev.ucxjava.WorkerStats;
-import java.util.List;
+import dev.ucxjava.testing.Leftovers;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -61,11 +60,15 @@ public final class RdmaPair implements AutoCloseable {
 
   @Override
   public void close() {
-    context.close();
-    for (Worker worker : List.of(serverWorker, clientWorker)) {
-      WorkerStats left = worker.stats();
-      assertThat(left.endpoints() + left.pendingOperations()).as("left: %s", left).isZero();
-      assertThat(left.requestsInFlight() + left.heldMessages()).as("left: %s", left).isZero();
+    close(Duration.ofMinutes(1));
+  }
+
+  /** Closes the endpoints, and checks for that long that all they held comes free. */
+  void close(Duration patience) {
+    try (context) {
+      client.closeAsync();
+      server.closeAsync();
+      Leftovers.requireNone(patience, serverWorker, clientWorker);
     }
   }
 }
