@@ -1,6 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.lane.ucx.UcxContext;
+import dev.ucxjava.internal.lane.ucx.UcxContexts;
 import java.util.List;
 
 /**
@@ -24,7 +24,7 @@ public record Component(String name, boolean connectionManager, List<MemoryDomai
    * @throws UcxUnavailableException if UCX cannot be loaded
    */
   public static List<Component> discover() {
-    return UcxContext.survey();
+    return UcxContexts.survey();
   }
 
   /** The transports of all its memory domains. */

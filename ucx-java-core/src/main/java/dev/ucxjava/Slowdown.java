@@ -25,7 +25,9 @@ public record Slowdown(Kind kind, String problem, String remedy, boolean chosen)
     /** There is an RDMA adapter, and the process may lock little memory for it. */
     LITTLE_LOCKED_MEMORY,
     /** One process may not copy straight from another's memory. */
-    NO_CROSS_PROCESS_COPY
+    NO_CROSS_PROCESS_COPY,
+    /** A managed connection uses its socket, as the transport that should have served did not. */
+    FALLBACK_TO_SOCKET
   }
 
   @Override

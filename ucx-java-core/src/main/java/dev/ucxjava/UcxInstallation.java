@@ -1,6 +1,6 @@
 package dev.ucxjava;
 
-import dev.ucxjava.internal.lane.ucx.UcxContext;
+import dev.ucxjava.internal.lane.ucx.UcxContexts;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -36,6 +36,6 @@ public record UcxInstallation(UcxVersion version, Path path, Source source, List
    * @throws UcxUnavailableException if UCX cannot be loaded
    */
   public static UcxInstallation load() {
-    return UcxContext.installation();
+    return UcxContexts.installation();
   }
 }

@@ -280,6 +280,8 @@ public final class Worker implements AutoCloseable {
     private long maxMessageSize = Long.MAX_VALUE;
     private long receiveWindow = 32 << 20;
     private long sendQueueLimit = 128 << 20;
+    private byte[] secret = new byte[0];
+    private boolean requireUcx;
     private long spinNanos = 100_000;
     private ThreadFactory threadFactory = DAEMONS;
     private @Nullable Runnable onStart;
@@ -301,6 +303,29 @@ public final class Worker implements AutoCloseable {
      */
     public Builder peerFailureDetection(boolean enabled) {
       this.peerFailureDetection = enabled;
+      return this;
+    }
+
+    /**
+     * What a peer must have in order to connect, in either direction; nothing by default. Each side
+     * proves it to the other before {@code onAccept}, without sending it. It does not encrypt. Use
+     * 16 or more random bytes, as a short one can be guessed from a recorded connect. Managed wire
+     * only.
+     */
+    public Builder secret(byte[] secret) {
+      if (secret.length == 0) {
+        throw new IllegalArgumentException("the secret is empty");
+      }
+      this.secret = secret.clone();
+      return this;
+    }
+
+    /**
+     * Whether a managed connection that UCX cannot carry fails, in place of using its socket; off
+     * by default. It is enough that one side asks.
+     */
+    public Builder requireUcx(boolean required) {
+      this.requireUcx = required;
       return this;
     }
 
@@ -424,6 +449,10 @@ public final class Worker implements AutoCloseable {
         throw new IllegalArgumentException(
             "peerFailureDetection(false) is for the plain wire; the managed one depends on it");
       }
+      if (secret.length > 0 && wire == Wire.PLAIN) {
+        throw new IllegalArgumentException(
+            "a secret is for the managed wire; the plain one has no way to prove it");
+      }
       return new Settings(
           wire,
           peerFailureDetection,
@@ -433,7 +462,9 @@ public final class Worker implements AutoCloseable {
           stallWarning,
           maxMessageSize,
           receiveWindow,
-          sendQueueLimit);
+          sendQueueLimit,
+          secret,
+          requireUcx);
     }
   }
 }

@@ -11,5 +11,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 @ParameterizedTest
-@CsvSource({"SHARED_MEMORY,MANAGED", "SHARED_MEMORY,PLAIN", "TCP,MANAGED", "TCP,PLAIN"})
+@CsvSource({
+  "SHARED_MEMORY,MANAGED",
+  "SHARED_MEMORY,PLAIN",
+  "TCP,MANAGED",
+  "TCP,PLAIN",
+  "SOCKET,MANAGED"
+})
 public @interface OnEveryPath {}

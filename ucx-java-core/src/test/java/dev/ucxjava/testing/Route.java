@@ -2,10 +2,13 @@ package dev.ucxjava.testing;
 
 import dev.ucxjava.Context;
 
-/** The two ways between processes of one host. */
+/** The ways between processes of one host. */
 public enum Route {
   SHARED_MEMORY,
-  TCP;
+  /** UCX's TCP transport. */
+  TCP,
+  /** The managed wire's own socket, as between hosts that have no RDMA. */
+  SOCKET;
 
   /** A context that takes this route. */
   public Context context() {
@@ -13,6 +16,10 @@ public enum Route {
   }
 
   public Context.Builder builder() {
-    return this == TCP ? Context.builder().option("TLS", "tcp") : Context.builder();
+    return switch (this) {
+      case SHARED_MEMORY -> Context.builder();
+      case TCP -> Context.builder().option("TLS", "tcp");
+      case SOCKET -> Context.builder().option("TLS", "self");
+    };
   }
 }

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -40,14 +41,14 @@ public final class Acceptor {
   Acceptor(
       Connector connector,
       Network network,
-      InetSocketAddress address,
+      Function<Consumer<Port.Client>, Port> opener,
       Wire wire,
       Executor exclusive) {
     this.connector = connector;
     this.network = network;
     this.wire = wire;
     this.exclusive = exclusive;
-    this.port = network.listen(address, this::record);
+    this.port = opener.apply(this::record);
   }
 
   public InetSocketAddress localAddress() {
@@ -119,11 +120,14 @@ public final class Acceptor {
 
   /** Nothing that the client sent has been read until now. */
   private void admit(Port.Client client, InetSocketAddress address) {
-    if (client.wire() == wire) {
-      taker.accept(PendingClient.join(passedOn, client, address, wire));
-    } else {
-      reject(client);
-    }
+    client.vet(
+        () -> {
+          if (state == State.LISTENING) {
+            taker.accept(PendingClient.join(passedOn, client, address, wire));
+          } else {
+            reject(client);
+          }
+        });
   }
 
   private void reject(Port.Client client) {

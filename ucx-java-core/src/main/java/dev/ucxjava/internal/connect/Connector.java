@@ -10,6 +10,7 @@ import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.connection.StepRequest;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.lane.Port;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.os.SocketAddresses;
 import java.net.InetSocketAddress;
@@ -18,6 +19,7 @@ import java.util.ArrayDeque;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -61,19 +63,8 @@ public final class Connector {
       @Nullable InetSocketAddress from,
       Duration timeout,
       Function<Connection, ? extends Owner> owners) {
-    String name = SocketAddresses.format(address);
-    Supplier<Lane> dial =
-        () -> {
-          try {
-            return network.connect(address, from);
-          } catch (UcxException e) {
-            throw new ConnectFailedException(
-                "cannot connect to " + name + ": " + e.getMessage(), e.status());
-          }
-        };
-    Connection connection = connections.add(Connection.State.DIALLING, name, timeout, dial, owners);
-    handshake.dialled(connection);
-    return connection;
+    return dial(
+        SocketAddresses.format(address), timeout, () -> network.connect(address, from), owners);
   }
 
   /**
@@ -82,9 +73,7 @@ public final class Connector {
    * @param exclusive runs an action with the engine to itself, for a caller that does not have it
    */
   public Acceptor listen(InetSocketAddress address, Executor exclusive) {
-    Acceptor acceptor = new Acceptor(this, network, address, settings.wire(), exclusive);
-    open.add(acceptor);
-    return acceptor;
+    return listen(onClient -> network.listen(address, onClient), exclusive);
   }
 
   /**
@@ -93,6 +82,11 @@ public final class Connector {
    * @throws ConnectFailedException if the client has left or been answered, or there is no room
    */
   public Connection accept(PendingClient client, Function<Connection, ? extends Owner> owners) {
+    return accept(client, SocketAddresses.format(client.address()), owners);
+  }
+
+  private Connection accept(
+      PendingClient client, String name, Function<Connection, ? extends Owner> owners) {
     if (client.wire() != settings.wire()) {
       throw new IllegalArgumentException("the client speaks the other wire, as its listener does");
     }
@@ -100,7 +94,7 @@ public final class Connector {
       client.reject();
       throw client.failure("the worker has all the endpoints it can have", UcxStatus.EXCEEDS_LIMIT);
     }
-    String name = SocketAddresses.format(client.address());
+
     Connection connection =
         connections.add(
             Connection.State.ACCEPTING,
@@ -114,11 +108,11 @@ public final class Connector {
 
   /** As {@link #accept}, where nobody waits for the result. */
   public void acceptOrLog(PendingClient client, Function<Connection, ? extends Owner> owners) {
-    try {
-      accept(client, owners);
-    } catch (ConnectFailedException e) {
-      Log.info("A client was lost: " + e.getMessage());
-    }
+    var _ = acceptOrLog(client, SocketAddresses.format(client.address()), owners);
+  }
+
+  public Connections connections() {
+    return connections;
   }
 
   /** Looks at the clients that have come since the last step. */
@@ -131,6 +125,46 @@ public final class Connector {
   /** Closes every listener. The caller must not hold the engine. */
   public void closeListeners() {
     open.forEach(Acceptor::close);
+  }
+
+  Connection dial(String name, Supplier<Lane> maker, Function<Connection, ? extends Owner> owners) {
+    return dial(name, settings.connectTimeout(), maker, owners);
+  }
+
+  private Connection dial(
+      String name,
+      Duration timeout,
+      Supplier<Lane> maker,
+      Function<Connection, ? extends Owner> owners) {
+    Supplier<Lane> named =
+        () -> {
+          try {
+            return maker.get();
+          } catch (UcxException e) {
+            throw new ConnectFailedException(
+                "cannot connect to " + name + ": " + e.getMessage(), e.status());
+          }
+        };
+    Connection connection =
+        connections.add(Connection.State.DIALLING, name, timeout, named, owners);
+    handshake.dialled(connection);
+    return connection;
+  }
+
+  Acceptor listen(Function<Consumer<Port.Client>, Port> opener, Executor exclusive) {
+    Acceptor acceptor = new Acceptor(this, network, opener, settings.wire(), exclusive);
+    open.add(acceptor);
+    return acceptor;
+  }
+
+  @Nullable Connection acceptOrLog(
+      PendingClient client, String name, Function<Connection, ? extends Owner> owners) {
+    try {
+      return accept(client, name, owners);
+    } catch (ConnectFailedException e) {
+      Log.info("A client was lost: " + e.getMessage());
+      return null;
+    }
   }
 
   void clientCameTo(Acceptor acceptor) {

@@ -9,6 +9,8 @@ import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.connection.Signals;
 import dev.ucxjava.internal.health.Slowdowns;
 import dev.ucxjava.internal.jfr.Flight;
+import dev.ucxjava.internal.lane.Lane;
+import java.net.InetSocketAddress;
 import java.util.List;
 
 /** How a connection on one wire opens, and how it tells its peer that it closes. */
@@ -32,7 +34,7 @@ public abstract class Handshake implements Signals {
         wait -> {
           UcxException failure = wait.failure();
           if (failure != null) {
-            connection.lose(failure.status().code());
+            connection.lose(failure.status().code(), null);
           } else if (!connection.hasEnded()) {
             action.run();
           }
@@ -44,7 +46,13 @@ public abstract class Handshake implements Signals {
   final void announce(Connection connection) {
     List<Transport> transports = connection.transports();
     Flight.connected(connection, transports, connection.age());
-    slowdowns.connected(
-        transports, connection.lane().localAddress(), connection.lane().remoteAddress());
+    Lane lane = connection.lane();
+    InetSocketAddress local = lane.localAddress();
+    String fallback = lane.fallbackReason();
+    if (fallback != null) {
+      slowdowns.fellBack(connection, fallback);
+    } else {
+      slowdowns.connected(transports, local, lane.remoteAddress());
+    }
   }
 }

@@ -12,7 +12,7 @@ import java.util.zip.CRC32C;
  * takes both without a length or a check, and aborts on a corrupt one.
  */
 public record Packing(String magic, String noun) {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final int HEAD = 12;
   private static final int FRAME = HEAD + Integer.BYTES;
 

@@ -7,7 +7,8 @@ import java.nio.ByteBuffer;
  * A worker's address, and its bytes as docs/protocol.md gives them.
  *
  * @param worker the worker's random number, or 0 for an address from other software
- * @param raw what {@code ucp_worker_query} gave; never changed
+ * @param raw what its network gave, which on the plain wire is {@code ucp_worker_query}; never
+ *     changed
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record PeerAddress(long worker, Wire wire, byte[] raw) {
@@ -41,6 +42,10 @@ public record PeerAddress(long worker, Wire wire, byte[] raw) {
 
   @Override
   public String toString() {
-    return worker == 0 ? "a foreign worker" : "worker " + Long.toHexString(worker);
+    return worker == 0 ? "a foreign worker" : nameOf(worker);
+  }
+
+  static String nameOf(long worker) {
+    return "worker " + Long.toHexString(worker);
   }
 }

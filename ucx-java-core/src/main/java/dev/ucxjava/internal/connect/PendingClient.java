@@ -5,6 +5,7 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.Wire;
 import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.lane.Port;
 import dev.ucxjava.internal.os.SocketAddresses;
@@ -65,6 +66,17 @@ public final class PendingClient {
       if (waiting.remove(this)) {
         client.reject();
       }
+    }
+  }
+
+  long number() {
+    return client.number();
+  }
+
+  /** As {@link ManagedNetwork#settleCrossing}. */
+  boolean settleCrossing(ManagedNetwork network, Lane dialled) {
+    synchronized (ANSWERING) {
+      return network.settleCrossing(dialled, client) && waiting.remove(this);
     }
   }
 

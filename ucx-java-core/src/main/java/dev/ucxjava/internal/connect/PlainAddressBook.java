@@ -1,30 +1,37 @@
 package dev.ucxjava.internal.connect;
 
+import dev.ucxjava.UcxException;
+import dev.ucxjava.Wire;
 import dev.ucxjava.internal.connection.Connection;
-import dev.ucxjava.internal.connection.Connections;
 import dev.ucxjava.internal.connection.Owner;
-import dev.ucxjava.internal.connection.Settings;
-import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.PlainNetwork;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Each side dials for itself, and neither hears of the other's dial. */
+/** An address is UCX's own. Each side dials for itself, and neither hears of the other's dial. */
 public final class PlainAddressBook extends AddressBook {
-  private final Handshake handshake;
+  private final PlainNetwork network;
+  private @Nullable PeerAddress own;
 
-  public PlainAddressBook(
-      Network network, Connections connections, Settings settings, PlainHandshake handshake) {
-    super(network, connections, settings);
-    this.handshake = handshake;
+  public PlainAddressBook(PlainNetwork network, Connector connector) {
+    super(connector, Wire.PLAIN);
+    this.network = network;
   }
 
   @Override
-  public PeerAddress publish(Function<Connection, ? extends Owner> owners) {
-    return own();
+  public PeerAddress publish(Function<Connection, ? extends Owner> owners, Executor exclusive) {
+    if (own == null) {
+      own =
+          new PeerAddress(
+              ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE),
+              Wire.PLAIN,
+              network.address());
+    }
+    return own;
   }
-
-  @Override
-  public void stopAccepting() {}
 
   @Override
   public @Nullable Connection connectionTo(PeerAddress peer) {
@@ -32,9 +39,12 @@ public final class PlainAddressBook extends AddressBook {
   }
 
   @Override
-  Connection dial(PeerAddress peer, Function<Connection, ? extends Owner> owners) {
-    Connection connection = add(peer, owners);
-    handshake.dialled(connection);
-    return connection;
+  Lane laneTo(PeerAddress peer) {
+    try {
+      return network.connect(peer.raw());
+    } catch (UcxException e) {
+      throw new UcxException(
+          "it is gone or shares no transport with this one: " + e.getMessage(), e.status());
+    }
   }
 }

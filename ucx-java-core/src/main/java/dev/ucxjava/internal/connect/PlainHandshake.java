@@ -23,7 +23,7 @@ public final class PlainHandshake extends Handshake {
     whenReady(
         connection,
         () -> {
-          connection.open(0, null);
+          connection.open();
           announce(connection);
         });
   }
@@ -32,7 +32,7 @@ public final class PlainHandshake extends Handshake {
   @Override
   void accepted(Connection connection) {
     connection.flow().pause(true);
-    connection.open(0, null);
+    connection.open();
     whenReady(
         connection,
         () -> {

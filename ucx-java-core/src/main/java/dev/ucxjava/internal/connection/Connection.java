@@ -3,13 +3,13 @@ package dev.ucxjava.internal.connection;
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
-import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Signals.Signal;
 import dev.ucxjava.internal.lane.Lane;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +63,8 @@ public final class Connection implements Lane.User {
   /** The status with which the lane broke, or 0. What had arrived by then is still read. */
   private int lostWith;
 
+  private @Nullable String lossReason;
+
   /** Whether the user has closed it, and so wants nothing more from it. */
   private volatile boolean released;
 
@@ -75,9 +77,9 @@ public final class Connection implements Lane.User {
   private long peerTotal;
 
   private int unfinishedFetches;
-  private int idAtPeer;
+
   private Owner owner = Owner.NOBODY;
-  private @Nullable Batches batches;
+
   private List<Transport> transports = List.of();
 
   private record Deadline(Duration timeout, long at) {}
@@ -92,12 +94,10 @@ public final class Connection implements Lane.User {
     this.opening = deadlineIn(timeout);
   }
 
-  /** Makes it ready for use. {@code idAtPeer} is the number by which we name ourselves there. */
-  public void open(int idAtPeer, @Nullable Batches batches) {
-    this.idAtPeer = idAtPeer;
-    this.batches = batches;
+  /** Makes it ready for use. */
+  public void open() {
     state = State.OPEN;
-    lane.opened();
+    List.copyOf(subscribers).forEach(Subscriber::opened);
     owner.opened();
   }
 
@@ -151,7 +151,8 @@ public final class Connection implements Lane.User {
     if (isLost() || isCloseDelayed()) {
       return;
     }
-    boolean holdsAll = traffic.messagesArrived() >= peerTotal && unfinishedFetches == 0;
+    boolean holdsAll =
+        traffic.messagesArrived() >= peerTotal && unfinishedFetches == 0 && !lane.isPrefetching();
     if (state == State.DRAINING && flow.unfinishedSends() == 0 && table.signals().mayLeave(this)) {
       state = State.LEAVING;
       signal(Signal.GOODBYE, traffic.messagesSent());
@@ -171,23 +172,30 @@ public final class Connection implements Lane.User {
 
   /** Notes that the lane has broken. The connection ends once what has arrived is read. */
   @Override
-  public void lose(int status) {
+  public void lose(int status, @Nullable String reason) {
     if (!isLost() && !hasEnded()) {
       lostWith = status;
+      lossReason = reason;
       table.lost(this);
     }
   }
 
   void endAsLost() {
     if (isConnecting()) {
-      end(Failures.connectFailed(this, lostWith));
+      end(Failures.connectFailed(this, lostWith, lossReason));
     } else {
-      end(isConfirmed() ? null : Failures.lost(this, lostWith, table.signals().explainLoss()));
+      end(
+          isConfirmed()
+              ? null
+              : Failures.lost(
+                  this,
+                  lostWith,
+                  Objects.requireNonNullElse(lossReason, table.signals().explainLoss())));
     }
   }
 
-  /** Keeps its deadlines and heartbeats. The arguments are as for {@link Liveness#silence}. */
-  void tick(long elapsed, boolean streaming) {
+  /** Keeps its deadlines and heartbeats. So many nanoseconds count as having passed. */
+  void tick(long elapsed) {
     if (isConnecting()) {
       if (table.clock().hasPassed(opening.at)) {
         end(Failures.connectTimedOut(this, opening.timeout));
@@ -197,10 +205,10 @@ public final class Connection implements Lane.User {
     } else if (liveness.isWatched()) {
       returnCredit(true);
       Duration patience = table.settings().peerTimeout();
-      if (liveness.silence(elapsed, traffic.messagesArrived(), streaming) >= patience.toNanos()) {
+      if (liveness.silence(elapsed, lane.signsOfLife()) >= patience.toNanos()) {
         end(Failures.silent(this, patience));
-      } else if (liveness.heartbeatDue(elapsed, traffic.messagesSent())) {
-        signal(Signal.HEARTBEAT, 0);
+      } else if (liveness.heartbeatDue(elapsed, traffic.messagesSent()) && isAlive()) {
+        lane.heartbeat();
       }
     }
   }
@@ -226,12 +234,6 @@ public final class Connection implements Lane.User {
     }
     table.retireIfSpent(this);
     owner.ended();
-  }
-
-  /** Ends it for a peer that has shown by other means that it is done with it. */
-  public void endAsReplaced() {
-    int reset = UcxStatus.CONNECTION_RESET.code();
-    end(isConfirmed() ? null : Failures.lost(this, reset, table.signals().explainLoss()));
   }
 
   private void beginClosing() {
@@ -376,13 +378,9 @@ public final class Connection implements Lane.User {
     return subscriber;
   }
 
-  /** The number by which the peer names itself in its messages to us. */
+  /** Tells its messages from those of the other connections that have any here. */
   public int id() {
     return id;
-  }
-
-  public int idAtPeer() {
-    return idAtPeer;
   }
 
   public Lane lane() {
@@ -403,11 +401,6 @@ public final class Connection implements Lane.User {
 
   public Owner owner() {
     return owner;
-  }
-
-  /** Null unless the wire has batches. */
-  public @Nullable Batches batches() {
-    return batches;
   }
 
   /** The transports in use, or last in use. */

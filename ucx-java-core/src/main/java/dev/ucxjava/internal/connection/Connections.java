@@ -64,21 +64,16 @@ public final class Connections {
     this.messageDropper = messageDropper;
   }
 
-  /**
-   * Adds a connection, on a lane that is made only if there is room for it.
-   *
-   * @param name how messages name the peer, or null if nothing is known of it
-   */
+  /** Adds a connection, on a lane that is made only if there is room for it. */
   public Connection add(
       Connection.State first,
-      @Nullable String name,
+      String name,
       Duration timeout,
       Supplier<Lane> maker,
       Function<Connection, ? extends Owner> owners) {
     int id = freeId();
     Lane lane = maker.get();
-    Connection connection =
-        new Connection(id, name == null ? "peer " + id : name, lane, first, timeout, this);
+    Connection connection = new Connection(id, name, lane, first, timeout, this);
     lane.reportTo(connection);
     connection.ownBy(owners.apply(connection));
     if (id >= byId.length) {
@@ -104,7 +99,7 @@ public final class Connections {
   }
 
   /** The connection with that id. An ended one keeps it while it has messages here. */
-  public @Nullable Connection withId(int id) {
+  private @Nullable Connection withId(int id) {
     return id < byId.length ? byId[id] : null;
   }
 
@@ -146,11 +141,10 @@ public final class Connections {
     }
   }
 
-  /** The arguments are as for {@link Liveness#silence}. */
-  public void tick(long elapsed, boolean streaming) {
+  public void tick(long elapsed) {
     List<Connection> open = all();
     for (int i = 0; i < open.size(); i++) {
-      open.get(i).tick(elapsed, streaming);
+      open.get(i).tick(elapsed);
     }
     if (clock.hasPassed(nextDrop)) {
       dropOverdueMessages();
@@ -188,7 +182,7 @@ public final class Connections {
     snapshot = null;
     sentByEnded.addSentBy(connection.traffic());
     Flight.ended(connection, connection.traffic().snapshot(), connection.age(), failure);
-    if (!connection.lane().cut(failure != null)) {
+    if (!connection.lane().cut()) {
       uncut.add(connection.lane());
     }
     if (connection.flow().heldMessages() > 0) {
@@ -223,7 +217,6 @@ public final class Connections {
     nextDrop = lingering.values().stream().reduce(Clock.NEVER, Math::min);
   }
 
-  /** Ids go round, so that a peer that was given up for dead is not taken for its successor. */
   private int freeId() {
     for (int tries = 0; tries < MOST; tries++) {
       lastId = lastId % MOST + 1;

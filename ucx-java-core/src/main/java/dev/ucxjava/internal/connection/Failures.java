@@ -37,14 +37,15 @@ public final class Failures {
             UcxStatus.TIMED_OUT);
   }
 
-  static UcxException connectFailed(Connection connection, int code) {
+  static UcxException connectFailed(Connection connection, int code, @Nullable String reason) {
     UcxStatus status = UcxStatus.of(code);
+    if (reason != null) {
+      return new ConnectFailedException("cannot connect to " + connection + ": " + reason, status);
+    }
     String cause =
         switch (status) {
           case NOT_CONNECTED -> "nothing listens there";
-          case REJECTED ->
-              "the listener rejected it: it uses the other wire, filters this address out or is"
-                  + " closing";
+          case REJECTED -> "the listener rejected it: it filters this address out or is closing";
           case UNREACHABLE ->
               "no transport that both sides have reaches it; check TLS and NET_DEVICES, and that"
                   + " both run the same UCX version";

@@ -192,18 +192,16 @@ public abstract class Operation extends Transfer {
       // The connection's end will fail it, with a better reason than this status.
       enter(Stage.WAITING);
       enlist();
-      connection.lose(status);
+      connection.lose(status, null);
     } else {
       finish(Failures.ofOperation(describe(), status));
     }
   }
 
   @Override
-  public final void tick(boolean advanced) {
+  public final void tick() {
     if (operations.clock().hasPassed(giveUpAt)) {
       abandon(Failures.stalled(this));
-    } else if (advanced && connection != null) {
-      connection.liveness().heard();
     }
   }
 

@@ -21,6 +21,10 @@ public final class Operations {
     this.later = later;
   }
 
+  public Executor later() {
+    return later;
+  }
+
   public Clock clock() {
     return clock;
   }
@@ -33,11 +37,6 @@ public final class Operations {
   /** Drops a reference to memory from inside the engine. */
   public void release(MemoryOwner memory) {
     memory.release(later);
-  }
-
-  /** Has the task run outside the engine. */
-  public void defer(Runnable task) {
-    later.execute(task);
   }
 
   /** Fails those that belong to no connection and that no lane holds. */

@@ -4,6 +4,7 @@ import dev.ucxjava.Wire;
 import java.time.Duration;
 
 /** An engine's settings; the worker's builder explains each and holds the defaults. */
+@SuppressWarnings("ArrayRecordComponent")
 public record Settings(
     Wire wire,
     boolean peerFailureDetection,
@@ -13,4 +14,6 @@ public record Settings(
     Duration stallWarning,
     long maxMessageSize,
     long receiveWindow,
-    long sendQueueLimit) {}
+    long sendQueueLimit,
+    byte[] secret,
+    boolean requireUcx) {}

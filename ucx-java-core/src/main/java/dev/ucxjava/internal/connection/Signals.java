@@ -9,7 +9,7 @@ public interface Signals {
     ACKNOWLEDGE,
     /** This side holds all that the acknowledgement counted, and cuts the connection. */
     DONE,
-    HEARTBEAT,
+
     /** The argument is the credit that is returned. */
     CREDIT
   }

@@ -2,6 +2,8 @@ package dev.ucxjava.internal.connection;
 
 /** Something that lives on one connection and has to hear of its end, such as its stream. */
 public interface Subscriber {
+  default void opened() {}
+
   /** Either side has begun an orderly close. It may be told more than once. */
   default void closing() {}
 

@@ -8,7 +8,6 @@ public final class TrafficCounter {
   private long bytesSent;
   private long messagesArrived;
   private long bytesArrived;
-  private long tagsArrivedAlone;
 
   public void sent(long size) {
     messagesSent++;
@@ -18,15 +17,6 @@ public final class TrafficCounter {
   public void arrived(long size) {
     messagesArrived++;
     bytesArrived += size;
-  }
-
-  /** Counts a tag message that was in no batch. That count gives a batch its place in the order. */
-  public void tagArrivedAlone() {
-    tagsArrivedAlone++;
-  }
-
-  public long tagsArrivedAlone() {
-    return tagsArrivedAlone;
   }
 
   public long messagesSent() {

@@ -2,21 +2,23 @@ package dev.ucxjava.internal.engine;
 
 import dev.ucxjava.Configuration;
 import dev.ucxjava.UcxVersion;
-import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.health.Slowdowns;
-import dev.ucxjava.internal.lane.Mapping;
-import dev.ucxjava.internal.lane.Network;
-import dev.ucxjava.internal.lane.ucx.UcxContext;
+import dev.ucxjava.internal.lane.ManagedNetwork;
+import dev.ucxjava.internal.lane.Networks;
+import dev.ucxjava.internal.lane.PlainNetwork;
+import dev.ucxjava.internal.lane.socket.SocketNetwork;
+import dev.ucxjava.internal.lane.ucx.UcxContexts;
 import dev.ucxjava.internal.memory.Payloads;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** What a context's engines share, and the closing of them all. For any thread. */
-public final class ContextCore {
+public final class ContextCore implements Networks {
   /** A worker or poller, as its context sees it. */
   public interface Member {
     void beginClose();
@@ -29,7 +31,7 @@ public final class ContextCore {
     void finishClose();
   }
 
-  private final UcxContext ucx;
+  private final UcxContexts ucx;
   private final Slowdowns slowdowns;
   private final Payloads payloads;
   private final boolean remoteMemory;
@@ -39,8 +41,8 @@ public final class ContextCore {
 
   public ContextCore(Map<String, String> options, boolean remoteMemory) {
     this.remoteMemory = remoteMemory;
-    this.ucx = new UcxContext(options, remoteMemory);
-    this.slowdowns = ucx.findSlowdowns();
+    this.ucx = new UcxContexts(options, remoteMemory);
+    this.slowdowns = ucx.slowdowns();
     this.payloads = ucx.payloads();
   }
 
@@ -96,12 +98,6 @@ public final class ContextCore {
     }
   }
 
-  /** The source of regions' memory. Throws unless the context has remote memory. */
-  public Mapping.Source mappings() {
-    requireRemoteMemory();
-    return ucx.mappings();
-  }
-
   public Slowdowns slowdowns() {
     return slowdowns;
   }
@@ -118,7 +114,13 @@ public final class ContextCore {
     return ucx.configuration();
   }
 
-  Network newNetwork(Settings settings) {
-    return ucx.newNetwork(settings.wire(), settings.peerFailureDetection());
+  @Override
+  public PlainNetwork plain(boolean detectsFailures) {
+    return ucx.newPlainNetwork(detectsFailures);
+  }
+
+  @Override
+  public ManagedNetwork managed(ManagedNetwork.Terms terms, Executor later) {
+    return new SocketNetwork(ucx, terms, later);
   }
 }

@@ -10,6 +10,7 @@ import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.connection.StepRequest;
 import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.lane.Networks;
 import dev.ucxjava.internal.transfer.Mailbox;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,9 +32,6 @@ public final class Engine {
   private static final long SLOW_POLLING_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
   private static final int STEPS_PER_CLOCK_READING = 32;
 
-  /** Steps without a whole message, in one tick, that show a large one to be coming in. */
-  private static final int STREAMING_STEPS = 4;
-
   private final Settings settings;
   private final Clock clock;
   private final Network network;
@@ -47,19 +45,25 @@ public final class Engine {
 
   private int stepsUntilClock;
   private long lastClockReading;
-  private int partialSteps;
+
   private boolean stepsAreRare;
 
   /** {@code later} takes user code, to be run outside the engine. It may only record. */
   public Engine(
-      ContextCore context, Settings settings, Clock clock, Mailbox.Reader reader, Executor later) {
+      ContextCore context,
+      Networks networks,
+      Settings settings,
+      Clock clock,
+      Mailbox.Reader reader,
+      Executor later) {
     this.settings = settings;
     this.clock = clock;
-    this.network = context.newNetwork(settings);
+
     this.operations = new Operations(clock, later);
     this.protocol =
         WireProtocol.on(
-            new Foundation(context, settings, network, operations, stepRequest, reader));
+            new Foundation(context, networks, settings, operations, stepRequest, reader));
+    this.network = protocol.network();
     this.parts = protocol.parts();
     this.connections = parts.connections();
     this.report = new Report(parts, network, settings.stallWarning());
@@ -74,13 +78,9 @@ public final class Engine {
     if (operations.isClosed()) {
       return false;
     }
-    boolean progressed = !protocol.isBehind() && network.progress();
-    boolean arrived = protocol.readArrivals(stepsAreRare);
-    boolean worked = network.completeTransfers() || arrived;
-    if (progressed && !worked) {
-      partialSteps++;
-    }
-    worked |= progressed;
+    boolean worked = network.progress(stepsAreRare);
+    worked |= protocol.readArrivals();
+    worked |= network.completeTransfers();
     if (stepRequest.isRaised() || (worked && connections.anyClosing()) || connections.anyEnding()) {
       tendConnections(worked);
       worked = true;
@@ -98,10 +98,7 @@ public final class Engine {
 
   /** Whether something was started since the last step that needs further steps. */
   public boolean awaitsProgress() {
-    return stepRequest.isRaised()
-        || protocol.isBehind()
-        || network.awaitsProgress()
-        || connections.anyEnding();
+    return stepRequest.isRaised() || network.awaitsProgress() || connections.anyEnding();
   }
 
   /** Whether a lane is busy with an operation, which a little patience is likely to see end. */
@@ -133,11 +130,7 @@ public final class Engine {
    * engine: {@code exclusive} runs each action with it, and what may block runs between those.
    */
   public void beginClose(Executor exclusive) {
-    exclusive.execute(
-        () -> {
-          parts.addresses().stopAccepting();
-          connections.all().forEach(Connection::close);
-        });
+    exclusive.execute(() -> connections.all().forEach(Connection::close));
     parts.connector().closeListeners();
     // A listener may have accepted one more before it stopped.
     exclusive.execute(() -> connections.all().forEach(Connection::close));
@@ -158,9 +151,7 @@ public final class Engine {
           });
       // The transfers of a cut lane end in the next steps.
       runDry(exclusive);
-      if (holds(exclusive, network::hearLastClients)) {
-        // A client whose request has only just been read must be rejected, or its socket stays
-        // open.
+      if (holds(exclusive, network::windDown)) {
         runDry(exclusive);
       }
       List<Runnable> afterwards = new ArrayList<>();
@@ -205,8 +196,7 @@ public final class Engine {
     long elapsed = Math.min(reading - previous, settings.peerTimeout().toNanos() / 4);
     clock.tick(reading);
     network.tick();
-    connections.tick(elapsed, partialSteps >= STREAMING_STEPS);
-    partialSteps = 0;
+    connections.tick(elapsed);
     parts.exports().tick();
     parts.imports().tick();
     report.warnOfStalls(previous);
@@ -241,7 +231,7 @@ public final class Engine {
     parts.exports().networkDestroyed();
     releaseTransfers.run();
     parts.transfers().sender().close();
-    parts.transfers().receiver().close();
+
     parts.streams().close();
   }
 

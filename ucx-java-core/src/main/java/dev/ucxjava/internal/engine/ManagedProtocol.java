@@ -3,60 +3,62 @@ package dev.ucxjava.internal.engine;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ucxjava.internal.connect.Connector;
 import dev.ucxjava.internal.connect.ManagedAddressBook;
 import dev.ucxjava.internal.connect.ManagedHandshake;
 import dev.ucxjava.internal.connection.Connection;
-import dev.ucxjava.internal.connection.Connections;
 import dev.ucxjava.internal.connection.Failures;
 import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.lane.Arrivals;
+import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Network;
-import dev.ucxjava.internal.remote.Leasing;
+import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.remote.ManagedLeasing;
 import dev.ucxjava.internal.stream.ManagedStreams;
-import dev.ucxjava.internal.stream.Streams;
 import dev.ucxjava.internal.transfer.InboundMessage;
 import dev.ucxjava.internal.transfer.Mailbox;
 import dev.ucxjava.internal.transfer.ManagedDialect;
-import dev.ucxjava.internal.transfer.TagReader;
+import dev.ucxjava.internal.transfer.Receiver;
 import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.internal.transfer.WireFormat;
 import dev.ucxjava.internal.transfer.WireFormat.Kind;
 import org.jspecify.annotations.Nullable;
 
 /** The wire of docs/protocol.md. Passes each message that arrives to the part that it is for. */
-final class ManagedProtocol implements WireProtocol {
-  private final Arrivals arrivals;
+final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
+  private final ManagedNetwork network;
   private final Transfers transfers;
   private final Mailbox mailbox;
-  private final Connections connections;
+  private final Receiver receiver;
   private final ManagedHandshake handshake;
-  private final ManagedAddressBook addresses;
-  private final TagReader tags;
   private final Parts parts;
 
-  /** We copy out of a batch ourselves, and only UCX can tell whether lent memory is a device's. */
-  private final boolean takesBatches;
-
   ManagedProtocol(Foundation foundation) {
-    Network network = foundation.network();
     Settings settings = foundation.settings();
-    ContextCore context = foundation.context();
-    this.arrivals = network.arrivals();
-    this.takesBatches = network.movesOnlyHostMemory();
-    this.transfers = foundation.transfers(new ManagedDialect());
+    var terms =
+        new ManagedNetwork.Terms(
+            settings.secret(), settings.requireUcx(), settings.connectTimeout());
+    this.network = foundation.networks().managed(terms, foundation.operations().later());
+    this.transfers = foundation.transfers(network, new ManagedDialect());
     this.mailbox = transfers.mailbox();
-    this.handshake =
-        new ManagedHandshake(
-            transfers, context.slowdowns(), settings, context.version(), takesBatches);
-    this.connections = foundation.connections(transfers, handshake);
-    this.addresses = new ManagedAddressBook(network, connections, settings, handshake, transfers);
-    this.tags = new TagReader(arrivals, connections, mailbox, transfers.receiver());
-    Streams streams = new ManagedStreams(transfers, arrivals);
-    Leasing leasing = new ManagedLeasing(transfers.sender());
+    this.receiver = transfers.receiver();
+    this.handshake = new ManagedHandshake(transfers, foundation.context().slowdowns(), settings);
+    Connector connector = foundation.connector(network, transfers, handshake);
     this.parts =
-        foundation.complete(transfers, connections, handshake, addresses, streams, leasing);
-    arrivals.acceptMessages(WireFormat.MESSAGE_ID);
+        foundation.complete(
+            network,
+            transfers,
+            connector,
+            new ManagedAddressBook(network, connector),
+            new ManagedStreams(transfers, network.arrivals()),
+            new ManagedLeasing(transfers.sender()));
+    network.deliverTo(this);
+  }
+
+  @Override
+  public Network network() {
+    return network;
   }
 
   @Override
@@ -65,58 +67,35 @@ final class ManagedProtocol implements WireProtocol {
   }
 
   @Override
-  public boolean isBehind() {
-    return tags.isWithinBatch();
+  public void tagArrived(Lane.User from, long tag, long size, long handle) {
+    Connection sender = (Connection) from;
+    if (sender.isConnecting() || !WireFormat.isValid(tag)) {
+      network.arrivals().drop(Arrivals.Form.TAGGED, handle);
+      sender.end(
+          Failures.violation(
+              sender, "it sent a tag before its hello, or one that is out of range"));
+    } else {
+      receiver.arrived(sender, tag, size, handle);
+    }
   }
 
   @Override
-  public boolean readArrivals(boolean all) {
-    boolean any = isBehind() || mailbox.hasRecorded();
-    if (any) {
-      readActiveMessages(all);
-    }
-    return (!isBehind() && tags.drain()) || any;
-  }
-
-  private void readActiveMessages(boolean all) {
-    tags.readBatch(all);
-    while (!isBehind()) {
-      InboundMessage message = mailbox.takeRecorded();
-      if (message == null) {
+  public void messageArrived(
+      Lane.User from, long header, int headerSize, Arrivals.Form form, long handle, long size) {
+    Connection sender = (Connection) from;
+    InboundMessage message = mailbox.describe(sender, 0, header, headerSize, form, handle, size);
+    Kind kind = headerSize < Long.BYTES ? null : WireFormat.kindOf(message.word(0));
+    String violation;
+    if (kind == null || headerSize < kind.prefixSize()) {
+      violation = "it sent a message of an unknown kind, or with too short a header";
+    } else if ((kind == Kind.HELLO) != sender.isConnecting()) {
+      violation = "its hello is missing or came twice";
+    } else {
+      message.identify(kind, WireFormat.idOf(message.word(0)));
+      if (!kind.isControl()) {
+        mailbox.accept(message);
         return;
       }
-      read(message);
-      if (all) {
-        // Heartbeats would wait too long behind batches that are read in shares.
-        tags.readBatch(true);
-      }
-    }
-  }
-
-  private void read(InboundMessage message) {
-    long first = message.headerSize() < Long.BYTES ? -1 : message.word(0);
-    Kind kind = WireFormat.kindOf(first);
-    if (kind != null) {
-      message.identify(kind, WireFormat.idOf(first));
-    }
-    Connection sender = senderOf(message, kind, first);
-    if (sender == null || sender.hasEnded()) {
-      mailbox.drop(message);
-      return;
-    }
-    String violation;
-    if (kind == null || message.headerSize() < 0) {
-      violation = "it sent a message of an unknown kind, or with too short a header";
-    } else if ((kind == Kind.HELLO || kind == Kind.DIAL) != sender.isConnecting()) {
-      violation = "its hello is missing or came twice";
-    } else if (kind == Kind.BATCH && takesBatches && !message.isRendezvous()) {
-      tags.beginBatch(sender, message);
-      return;
-    } else if (!kind.isControl()) {
-      mailbox.accept(message, sender);
-      return;
-    } else {
-      sender.liveness().heard();
       violation = obey(sender, kind, message);
     }
     mailbox.drop(message);
@@ -125,13 +104,10 @@ final class ManagedProtocol implements WireProtocol {
     }
   }
 
-  private @Nullable Connection senderOf(InboundMessage message, @Nullable Kind kind, long first) {
-    if (kind == Kind.DIAL) {
-      return addresses.dialArrived(message);
-    }
-    return kind == Kind.HELLO
-        ? (Connection) arrivals.tracedUser(message.trace())
-        : connections.withId(WireFormat.senderOf(first));
+  @Override
+  public @Nullable Transfer accessAsked(
+      Lane.User by, long lease, long offset, long size, boolean writes) {
+    return parts.exports().accessAsked((Connection) by, lease, offset, size, writes);
   }
 
   /** Acts on a control message, and returns what is wrong with it, if anything. */
@@ -139,7 +115,7 @@ final class ManagedProtocol implements WireProtocol {
     long argument = message.word(1);
     boolean hasOperand = message.headerSize() >= Long.BYTES;
     switch (kind) {
-      case HELLO, DIAL -> {
+      case HELLO -> {
         return handshake.helloArrived(sender, message);
       }
       case CREDIT -> {
@@ -171,15 +147,11 @@ final class ManagedProtocol implements WireProtocol {
           return "it answered an atomic that nobody asked for";
         }
       }
-      case BATCH -> {
-        return "it sent a batch by rendezvous, or without leave";
-      }
-      case GRANT -> parts.imports().grantArrived(sender, argument);
+      case GRANT ->
+          parts.imports().grantArrived(sender, argument, message.header().toArray(JAVA_BYTE));
       case REVOKE -> parts.imports().revokeArrived(sender, argument);
       case RELEASE -> parts.exports().releaseArrived(sender, argument);
-      default -> {
-        // A heartbeat has done its work by arriving.
-      }
+      default -> throw new IllegalArgumentException(kind + " is no control message");
     }
     return null;
   }

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.engine;
 import dev.ucxjava.internal.connect.AddressBook;
 import dev.ucxjava.internal.connect.Connector;
 import dev.ucxjava.internal.connection.Connections;
+import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.remote.Exports;
 import dev.ucxjava.internal.remote.Imports;
 import dev.ucxjava.internal.stream.FrameLists;
@@ -17,5 +18,6 @@ public record Parts(
     AddressBook addresses,
     Streams streams,
     FrameLists frames,
+    Mapping.Source mappings,
     Exports exports,
     Imports imports) {}

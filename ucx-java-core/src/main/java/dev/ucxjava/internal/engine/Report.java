@@ -46,7 +46,7 @@ final class Report {
         "messages that arrived and were not taken",
         transfers.mailbox().held(),
         this::describe);
-    network.obstacles().forEach(line -> text.append(line).append('\n'));
+
     return text.toString();
   }
 

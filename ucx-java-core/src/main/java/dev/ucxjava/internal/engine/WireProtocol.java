@@ -1,6 +1,8 @@
 package dev.ucxjava.internal.engine;
 
-/** One of the two wires: builds the parts that speak it, and reads what arrives for them. */
+import dev.ucxjava.internal.lane.Network;
+
+/** One of the two wires: makes its network, builds the parts that speak it, and feeds them. */
 interface WireProtocol {
   static WireProtocol on(Foundation foundation) {
     return switch (foundation.settings().wire()) {
@@ -9,15 +11,12 @@ interface WireProtocol {
     };
   }
 
+  Network network();
+
   Parts parts();
 
-  /** Whether it has left arrivals for the next step, which newer ones must not overtake. */
-  boolean isBehind();
-
-  /**
-   * Acts on what the network has recorded, and returns whether there was anything.
-   *
-   * @param all whether to leave nothing for later, as the next step may be far off
-   */
-  boolean readArrivals(boolean all);
+  /** Acts on what the network has left for after its progress. Returns whether there was any. */
+  default boolean readArrivals() {
+    return false;
+  }
 }

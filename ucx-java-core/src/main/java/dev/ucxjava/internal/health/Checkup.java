@@ -52,6 +52,12 @@ final class Checkup {
     if (gpuWanted && !has("cuda_copy") && machine.hasGpu()) {
       found.add(gpuUnused());
     }
+    return found;
+  }
+
+  /** The managed wire uses neither {@code /dev/shm} nor a copy between processes. */
+  List<Slowdown> ofPlainWire() {
+    List<Slowdown> found = new ArrayList<>();
     if (choice.allowsPosix()) {
       checkSharedMemory(found);
     }
@@ -76,7 +82,8 @@ final class Checkup {
     } else {
       remedy =
           "Check that the peer's TLS includes sm, that it has MM_ERROR_HANDLING=y if it is not this"
-              + " library, and that containers share an IPC and a PID namespace.";
+              + " library, that both run as one user, and that containers share their IPC, PID and"
+              + " network namespaces.";
     }
     return new Slowdown(
         Kind.TCP_WITHIN_HOST,

@@ -1,12 +1,12 @@
 package dev.ucxjava.internal.health;
 
+import dev.ucxjava.Configuration;
 import dev.ucxjava.Slowdown;
 import dev.ucxjava.Slowdown.Kind;
 import dev.ucxjava.Transport;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.os.SocketAddresses;
-import dev.ucxjava.internal.ucx.UcpContext;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,20 +19,33 @@ import org.jspecify.annotations.Nullable;
 public final class Slowdowns {
   private static final Set<Kind> LOGGED = ConcurrentHashMap.newKeySet();
 
+  private static final Set<String> OVER_TCP = Set.of("tcp", "socket");
+
+  private final Configuration configuration;
   private final Checkup checkup;
   private final List<Slowdown> found = new ArrayList<>();
 
   /** Examines the machine for a new context. */
-  public Slowdowns(UcpContext context, boolean gpuModulePresent) {
-    checkup =
-        new Checkup(
-            new Machine(Path.of("/")),
-            UcxLibrary.load().path(),
-            context.configuration(),
-            context.transports());
-    for (Slowdown slowdown : checkup.ofMachine(gpuModulePresent && !gpusAreHidden())) {
-      add(slowdown);
-    }
+  public Slowdowns(
+      Configuration configuration, List<Transport> available, boolean gpuModulePresent) {
+    this.configuration = configuration;
+    checkup = checkupOf(available);
+    checkup.ofMachine(gpuModulePresent && !gpusAreHidden()).forEach(this::add);
+  }
+
+  /** Examines what only the plain wire uses, whose context has those transports. */
+  public void plainWireUsed(List<Transport> available) {
+    checkupOf(available).ofPlainWire().forEach(this::add);
+  }
+
+  /** A connection uses its socket, although a transport of UCX's should have served. */
+  public void fellBack(Object peer, String reason) {
+    add(
+        new Slowdown(
+            Kind.FALLBACK_TO_SOCKET,
+            "The connection to " + peer + " uses its socket, as " + reason + ".",
+            "Mend that, or set requireUcx to have such a connect fail.",
+            false));
   }
 
   /** Examines a connection that UCX has finished wiring up. */
@@ -40,7 +53,9 @@ public final class Slowdowns {
       List<Transport> transports,
       @Nullable InetSocketAddress local,
       @Nullable InetSocketAddress remote) {
-    if (transports.isEmpty() || !transports.getFirst().name().equals("tcp") || remote == null) {
+    if (transports.isEmpty()
+        || !OVER_TCP.contains(transports.getFirst().name())
+        || remote == null) {
       return;
     }
     if (remote.getAddress().isLoopbackAddress()
@@ -51,6 +66,11 @@ public final class Slowdowns {
 
   public synchronized List<Slowdown> all() {
     return List.copyOf(found);
+  }
+
+  private Checkup checkupOf(List<Transport> available) {
+    return new Checkup(
+        new Machine(Path.of("/")), UcxLibrary.load().path(), configuration, available);
   }
 
   private synchronized void add(Slowdown slowdown) {

@@ -11,9 +11,6 @@ public final class LaneStatus {
   /** The lane will call {@link Transfer#completed}. */
   public static final int PENDING = 1;
 
-  /** As {@link #PENDING}, for a long receive whose advance the lane cannot see. */
-  public static final int PENDING_UNSEEN = 2;
-
   private LaneStatus() {}
 
   public static boolean isPending(int status) {

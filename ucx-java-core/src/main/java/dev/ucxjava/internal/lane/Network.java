@@ -2,7 +2,6 @@ package dev.ucxjava.internal.lane;
 
 import dev.ucxjava.UcxException;
 import java.net.InetSocketAddress;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +12,8 @@ public interface Network {
   /** The most bytes that the header of an active message may have. */
   long maxHeaderSize();
 
-  /** Whether the caller may copy a message to lent memory itself, as no device can be meant. */
-  boolean movesOnlyHostMemory();
+  /** The source of the memory of regions that its lanes can reach. For any thread. */
+  Mapping.Source mappings();
 
   /**
    * Starts to connect to a listener. Success and failure both show later.
@@ -23,22 +22,21 @@ public interface Network {
    */
   Lane connect(InetSocketAddress address, @Nullable InetSocketAddress from);
 
-  /** Makes a lane to the network that gave this {@link #address()}. */
-  Lane connect(byte[] address);
-
-  byte[] address();
-
-  /** Listens. {@code onClient} is called from inside {@link #progress()}, and may only record. */
+  /** Listens. {@code onClient} is called from inside {@link #progress}, and may only record. */
   Port listen(InetSocketAddress address, Consumer<Port.Client> onClient);
 
   /** Accepts a client of any network of the context. That uses it up, even if this throws. */
   Lane accept(Port.Client client);
 
   /** Called after a client was rejected, whose socket is then closed. */
-  void socketClosed();
+  default void socketClosed() {}
 
-  /** Moves bytes and records events. Returns whether it did anything. */
-  boolean progress();
+  /**
+   * Moves bytes and reports events. Returns whether it did anything.
+   *
+   * @param all whether to leave nothing for later, as the next step may be far off
+   */
+  boolean progress(boolean all);
 
   /** Completes the transfers that have ended, and returns whether there were any. */
   boolean completeTransfers();
@@ -55,13 +53,10 @@ public interface Network {
   boolean isAnyAwaited();
 
   /** Tells the time every few steps, in nanoseconds from any fixed start. */
-  void timeIs(long now);
+  default void timeIs(long now) {}
 
-  /** Passes the engine's tick on to each pending transfer. */
+  /** Keeps its deadlines, and passes the tick on to each pending transfer. */
   void tick();
-
-  /** A line for each thing that is known to keep messages from arriving. */
-  List<String> obstacles();
 
   /** Prepares to sleep. Returns false if there is work after all. */
   boolean arm();
@@ -72,8 +67,11 @@ public interface Network {
   /** Ends the current or next {@link #sleep}. For any thread. */
   void wake();
 
-  /** Makes sure that every client is reported by the next steps. Returns whether one may be. */
-  boolean hearLastClients();
+  /**
+   * Called once all lanes are cut and all ports closed, to start what still has to end. Returns
+   * whether that needs further steps.
+   */
+  boolean windDown();
 
   /**
    * Fails every pending transfer, after which only {@link #destroy()} may use the network. Returns

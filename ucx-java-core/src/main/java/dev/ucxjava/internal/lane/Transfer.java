@@ -31,12 +31,14 @@ public abstract class Transfer {
   /** The lane has let go of a transfer that it had called pending. */
   public abstract void completed(int status);
 
-  /** Called at each tick while it is pending, with whether it was seen to move since the last. */
-  public abstract void tick(boolean advanced);
+  /** Called at each tick while UCX has it and it is awaited. */
+  public void tick() {}
 
   /** Whether its result still matters to anybody. */
-  public abstract boolean isAwaited();
+  public boolean isAwaited() {
+    return false;
+  }
 
   /** Fails it although the lane has not let go. {@link #completed} follows when it does. */
-  public abstract void abandon(UcxException failure);
+  public void abandon(UcxException failure) {}
 }

@@ -72,7 +72,7 @@ public final class Block extends MemoryOwner {
   }
 
   @Override
-  boolean freesQuickly() {
+  protected boolean freesQuickly() {
     return true;
   }
 

@@ -98,7 +98,8 @@ public abstract class MemoryOwner {
     }
   }
 
-  boolean freesQuickly() {
+  /** Whether {@link #free()} may run under a lock after all. */
+  protected boolean freesQuickly() {
     return false;
   }
 

@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import dev.ucxjava.internal.bindings.libc.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /**
  * Tells memory that the processor can read from a device's. UCX answers that only for memory that
@@ -16,6 +18,11 @@ public final class HostAddresses {
   private static volatile boolean open;
 
   private HostAddresses() {}
+
+  /** Whether this host has a device whose memory a pointer could be to. */
+  public static boolean mayHaveGpu() {
+    return Files.exists(Path.of("/dev/nvidiactl")) || Files.exists(Path.of("/dev/kfd"));
+  }
 
   /** False, too, while the process has no descriptors left for the pipe. */
   public static boolean isReadable(long address) {

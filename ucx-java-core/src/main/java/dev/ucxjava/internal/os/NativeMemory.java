@@ -34,6 +34,15 @@ public final class NativeMemory {
     }
   }
 
+  /** Allocates a small piece with unspecified contents. */
+  public static long allocateUncleared(long size) {
+    long address = Libc.malloc(size).address();
+    if (address == 0) {
+      throw exhausted(size);
+    }
+    return address;
+  }
+
   /** Allocates zeroed memory. */
   public static long allocateZeroed(long size) {
     long address = Libc.calloc(1, size).address();

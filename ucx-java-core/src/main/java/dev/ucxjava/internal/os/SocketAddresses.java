@@ -28,8 +28,21 @@ public final class SocketAddresses {
     return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
   }
 
+  public static void requireResolved(InetSocketAddress address) {
+    if (address.isUnresolved()) {
+      throw new IllegalArgumentException("unknown host " + address.getHostString());
+    }
+  }
+
   /** Fills in a {@code ucs_sock_addr_t}. */
   public static void write(InetSocketAddress address, MemorySegment target, Arena arena) {
+    MemorySegment socket = write(address, arena);
+    ucs_sock_addr.addr(target, socket);
+    ucs_sock_addr.addrlen(target, (int) socket.byteSize());
+  }
+
+  /** Gives a {@code sockaddr} of the address's family. */
+  static MemorySegment write(InetSocketAddress address, Arena arena) {
     MemorySegment host = MemorySegment.ofArray(address.getAddress().getAddress());
     MemorySegment socket;
     if (address.getAddress() instanceof Inet6Address six) {
@@ -44,8 +57,7 @@ public final class SocketAddresses {
     }
     // The family and the port lie at the same offsets in both.
     socket.set(PORT, sockaddr_in.sin_port$offset(), (short) address.getPort());
-    ucs_sock_addr.addr(target, socket);
-    ucs_sock_addr.addrlen(target, (int) socket.byteSize());
+    return socket;
   }
 
   /** Reads a {@code sockaddr_storage}. */

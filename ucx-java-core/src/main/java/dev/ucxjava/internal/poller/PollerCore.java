@@ -56,7 +56,8 @@ public final class PollerCore implements ContextCore.Member {
   private PollerCore(ContextCore context, Settings settings) {
     this.context = context;
     this.events = new PollEvents(context.payloads());
-    this.engine = new Engine(context, settings, new Clock(System::nanoTime), events, events::defer);
+    this.engine =
+        new Engine(context, context, settings, new Clock(System::nanoTime), events, events::defer);
     this.parts = engine.parts();
     this.transfers = parts.transfers();
     this.sleep = engine.newSleep(Sleep.SHORTEST_NAP);

@@ -1,15 +1,14 @@
 package dev.ucxjava.internal.remote;
 
 import dev.ucxjava.CloseTimeoutException;
-import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.UcxException;
-import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.connection.Clock;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Failures;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Subscriber;
-import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.transfer.Sender;
 import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.internal.transfer.WireFormat.Kind;
@@ -20,21 +19,16 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The owner's side of remote memory. Without RDMA nothing checks a peer's access: UCX writes to the
- * address that it is told. So on the managed wire a peer leases a region before it uses it, and the
- * memory stays mapped until every lease is known to be over.
+ * The owner's side of remote memory. On the managed wire a peer leases a region before it uses it,
+ * and the memory stays mapped until every lease is known to be over.
  */
 public final class Exports {
-  /** Memory that a peer which was cut off may still write to. It must stay mapped and reachable. */
-  private static final Queue<RegionMemory> STRANDED = new ConcurrentLinkedQueue<>();
-
   /** A peer's number for one of its imports. */
   private record Lease(Connection holder, long number) {}
 
@@ -45,10 +39,11 @@ public final class Exports {
     boolean closing;
     long deadline = Clock.NEVER;
 
-    /** Until when the last writes of a peer that is gone may still come in. */
-    long quietAt;
+    /** Whether peers of which nothing is known may have its key. */
+    boolean hasUnseenUsers;
 
-    @Nullable Connection strandedBy;
+    /** The lanes of peers that were cut off while they had a lease, and may still write. */
+    final List<Lane> cutOff = new ArrayList<>();
 
     Export(RegionMemory memory, Consumer<@Nullable UcxException> onClosed) {
       this.memory = memory;
@@ -99,9 +94,7 @@ public final class Exports {
     if (export == null) {
       return;
     }
-    if (!leasing.knowsEveryUser()) {
-      export.quietAt = unseenUsers ? Clock.NEVER : 0;
-    }
+    export.hasUnseenUsers = unseenUsers && !leasing.knowsEveryUser();
     if (!export.closing) {
       export.closing = true;
       export.deadline = clock.after(closeTimeout);
@@ -121,10 +114,24 @@ public final class Exports {
     } else {
       export.leases.add(lease);
       holder.subscriber(Holder.class, connection -> new Holder(this, connection));
-      // Looked up now, as its end will ask which they were.
-      holder.transports();
-      sender.control(holder, Kind.GRANT, number, MemorySegment.NULL);
+      sender.control(
+          holder,
+          Kind.GRANT,
+          number,
+          MemorySegment.ofArray(holder.lane().keyTo(export.memory.mapping())));
     }
+  }
+
+  /** The part of a region that a holder's put or get is for, or null if it has no right to it. */
+  public @Nullable Transfer accessAsked(
+      Connection holder, long number, long offset, long size, boolean writes) {
+    Export export = leases.get(new Lease(holder, number));
+    if (export == null) {
+      return null;
+    }
+    RegionKey key = export.memory.key();
+    boolean allowed = offset >= 0 && size <= key.size() - offset && !(writes && key.readOnly());
+    return allowed && export.memory.tryRetain() ? new Access(export.memory, offset, size) : null;
   }
 
   /** Carries out a holder's atomic, and returns false if it has no right to it. */
@@ -155,7 +162,7 @@ public final class Exports {
       if (lease.holder().equals(holder)) {
         Export export = leases.get(lease);
         if (export != null) {
-          outlive(export, holder);
+          export.cutOff.add(holder.lane());
         }
         releaseArrived(holder, lease.number());
       }
@@ -173,23 +180,6 @@ public final class Exports {
     List.copyOf(regions.values()).forEach(this::retire);
   }
 
-  /**
-   * Cutting a connection that was made through a listener closes its sockets, but a peer on this
-   * host needs none to write to us, so it must be known to be gone. Other connections' sockets stay
-   * open for as long as the worker does, and so does the way in by connectionless RDMA.
-   */
-  private void outlive(Export export, Connection holder) {
-    boolean sameHost =
-        holder.transports().stream().anyMatch(transport -> transport.device().equals("memory"));
-    if (sameHost && !holder.isLost()) {
-      export.strandedBy = holder;
-    } else {
-      long quietAt =
-          holder.lane().letsWritesOutlive() ? Clock.NEVER : clock.after(Connection.GRACE);
-      export.quietAt = Math.max(export.quietAt, quietAt);
-    }
-  }
-
   private void advance(Export export) {
     if (!export.closing) {
       return;
@@ -199,33 +189,25 @@ public final class Exports {
         export.deadline = Clock.NEVER;
         export.onClosed.accept(overdue(export));
       }
-    } else if (export.strandedBy != null || clock.hasPassed(export.quietAt)) {
+      return;
+    }
+    export.cutOff.removeIf(lane -> !lane.letsWritesOutlive());
+    if (export.cutOff.isEmpty() && !export.hasUnseenUsers) {
       retire(export);
-    } else if (export.quietAt == Clock.NEVER) {
-      closing.remove(export);
+    } else {
+      // The memory follows once nobody can write to it, and with the worker at the latest.
       export.onClosed.accept(null);
+      if (export.hasUnseenUsers) {
+        closing.remove(export);
+      }
     }
   }
 
   private void retire(Export export) {
-    RegionMemory memory = export.memory;
-    regions.remove(memory.key().region());
+    regions.remove(export.memory.key().region());
     closing.remove(export);
-    if (export.strandedBy == null) {
-      operations.release(memory);
-      export.onClosed.accept(null);
-      return;
-    }
-    String message =
-        "the region of "
-            + memory.key()
-            + " stays mapped until the process ends, as "
-            + export.strandedBy
-            + " was cut off while it had access and may still be running on this host";
-    STRANDED.add(memory);
-    operations.defer(memory::endAccess);
-    Log.warn("Lost memory: " + message);
-    export.onClosed.accept(new PeerFailedException(message, UcxStatus.BUSY));
+    operations.release(export.memory);
+    export.onClosed.accept(null);
   }
 
   private UcxException overdue(Export export) {
@@ -236,5 +218,19 @@ public final class Exports {
             + " within "
             + Failures.format(closeTimeout)
             + " (closeTimeout); it stays mapped until that peer does");
+  }
+
+  /** Keeps the region mapped while a lane reads or writes it. */
+  private final class Access extends Transfer {
+    Access(RegionMemory region, long offset, long length) {
+      memory = region;
+      address = region.key().address() + offset;
+      size = length;
+    }
+
+    @Override
+    public void completed(int status) {
+      operations.release(Objects.requireNonNull(memory));
+    }
   }
 }

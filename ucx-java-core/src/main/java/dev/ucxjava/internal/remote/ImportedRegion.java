@@ -9,11 +9,13 @@ import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Failures;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Outcome;
+import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.remote.RegionOperation.Form;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -152,8 +154,8 @@ public final class ImportedRegion {
     return "attaching to " + this;
   }
 
-  /** The owner has answered, or the endpoint is ready. */
-  void open(@Nullable UcxException failure) {
+  /** The owner has answered, or the lane is ready. The bytes are for {@link Lane#reach}. */
+  void open(@Nullable UcxException failure, byte[] laneKey) {
     if (state != State.REQUESTED || connection.isLost()) {
       return;
     }
@@ -162,7 +164,7 @@ public final class ImportedRegion {
       return;
     }
     try {
-      remote = connection.lane().reach(key.raw(), key.address());
+      remote = connection.lane().reach(laneKey, key.address(), key.size(), number);
     } catch (UcxException e) {
       release(new UcxException(describeAttaching() + ": " + e.getMessage(), e.status()));
       return;
@@ -318,7 +320,7 @@ public final class ImportedRegion {
       barrier.finish(failure);
     } else if (unflushed) {
       unflushed = admitted.size() > 1;
-      barrier.posted(connection.lane().flush(barrier));
+      barrier.posted(Objects.requireNonNull(remote).flush(barrier));
     } else {
       barrier.finish(null);
     }

@@ -86,10 +86,10 @@ public final class Imports {
     return region;
   }
 
-  public void grantArrived(Connection owner, long number) {
+  public void grantArrived(Connection owner, long number, byte[] laneKey) {
     ImportedRegion region = regionsOf(owner).get(number);
     if (region != null) {
-      region.open(null);
+      region.open(null, laneKey);
     }
   }
 

@@ -7,7 +7,11 @@ import dev.ucxjava.internal.lane.RemoteMemory;
 /** The owner is not asked: whoever has the key uses it. */
 public record PlainLeasing(Operations operations) implements Leasing {
   @Override
-  public void checkKey(RegionKey key) {}
+  public void checkKey(RegionKey key) {
+    if (key.raw().length == 0) {
+      throw new IllegalArgumentException("the key is that of a worker on the managed wire");
+    }
+  }
 
   @Override
   public boolean knowsEveryUser() {
@@ -18,7 +22,7 @@ public record PlainLeasing(Operations operations) implements Leasing {
   @Override
   public void acquire(ImportedRegion region) {
     LaneCall.start(operations, "attach", region.connection, region.connection.lane()::flush)
-        .attach(flush -> region.open(flush.failure()), 0);
+        .attach(flush -> region.open(flush.failure(), region.key.raw()), 0);
   }
 
   @Override

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  * All that a peer needs to reach a region, and its bytes as docs/protocol.md gives them.
  *
  * @param region the owner's random number for the region, or 0 for a key from other software
- * @param raw what {@code ucp_rkey_pack} gave; never changed
+ * @param raw what {@code ucp_rkey_pack} gave, or nothing on the managed wire; never changed
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record RegionKey(long region, long address, long size, boolean readOnly, byte[] raw) {
@@ -26,6 +26,12 @@ public record RegionKey(long region, long address, long size, boolean readOnly, 
       throw new IllegalArgumentException(
           "no region has " + size + " bytes at 0x" + Long.toHexString(address));
     }
+    if (raw.length > 0 || region == 0) {
+      checkRaw(raw);
+    }
+  }
+
+  private static void checkRaw(byte[] raw) {
     if (raw.length < RAW_HEAD) {
       throw PACKING.refusal("UCX's part has only " + raw.length);
     }

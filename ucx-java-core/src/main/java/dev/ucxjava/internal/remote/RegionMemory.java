@@ -106,6 +106,10 @@ public final class RegionMemory extends MemoryOwner {
     return key;
   }
 
+  Mapping mapping() {
+    return mapping;
+  }
+
   public MemorySegment segment() {
     return segment;
   }

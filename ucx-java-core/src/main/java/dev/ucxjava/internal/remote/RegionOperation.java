@@ -139,12 +139,11 @@ public final class RegionOperation extends Operation {
     posted(status);
   }
 
-  /** Counts it like an unfinished send. The answer to a get keeps heartbeats waiting, too. */
+  /** Counts it like an unfinished send. */
   void countAsQueued() {
     Connection owner = region().connection;
     queuedBytes = FlowControl.SEND_OVERHEAD + copiedBytes;
     owner.flow().queue(queuedBytes);
-    owner.liveness().addUnseen(form == Form.GET ? size : 0);
   }
 
   void free() {
@@ -173,7 +172,7 @@ public final class RegionOperation extends Operation {
     copyTarget = null;
     if (queuedBytes != 0) {
       Connection owner = region().connection;
-      owner.liveness().addUnseen(form == Form.GET ? -size : 0);
+
       owner.sendEnded(queuedBytes);
       queuedBytes = 0;
     }

@@ -1,8 +1,8 @@
 package dev.ucxjava.internal.stream;
 
 import dev.ucxjava.internal.connection.Connection;
-import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.transfer.Mailbox;
 import dev.ucxjava.internal.transfer.SendForm;
 import dev.ucxjava.internal.transfer.Transfers;
@@ -14,10 +14,12 @@ import java.util.function.Function;
  * drops them when the peer closes and cannot cancel a receive.
  */
 public final class PlainStreams extends Streams {
-  private final Function<Lane.User, Arrivals.StreamSink> sinks = this::sinkOf;
+  private final PlainNetwork network;
+  private final Function<Lane.User, PlainNetwork.StreamSink> sinks = this::sinkOf;
 
-  public PlainStreams(Transfers transfers, Arrivals arrivals) {
-    super(transfers, arrivals, SendForm.STREAM);
+  public PlainStreams(Transfers transfers, PlainNetwork network) {
+    super(transfers, network.arrivals(), SendForm.STREAM);
+    this.network = network;
   }
 
   @Override
@@ -27,7 +29,7 @@ public final class PlainStreams extends Streams {
 
   /** Takes over what has arrived, and returns whether there was any. */
   public boolean drain() {
-    return arrivals.drainStreams(sinks);
+    return network.drainStreams(sinks);
   }
 
   @Override
@@ -35,11 +37,12 @@ public final class PlainStreams extends Streams {
     return new FragmentReader(this, connection);
   }
 
-  private Arrivals.StreamSink sinkOf(Lane.User user) {
+  private PlainNetwork.StreamSink sinkOf(Lane.User user) {
     return (FragmentReader) readerOf((Connection) user);
   }
 
-  private static final class FragmentReader extends StreamReader implements Arrivals.StreamSink {
+  private static final class FragmentReader extends StreamReader
+      implements PlainNetwork.StreamSink {
     private final Mailbox mailbox;
 
     FragmentReader(Streams streams, Connection connection) {

@@ -33,12 +33,6 @@ public interface Dialect {
   /** How many bytes of its own the wire puts in front of an active message's header. */
   int prefixSize(WireFormat.Kind kind);
 
-  /** The lane's id for an active message with that id of the user's. */
-  int laneId(int id);
-
-  /** Whether only the lane can tell the peer who sent such a message. */
-  boolean needsTracing(WireFormat.Kind kind);
-
   /** How long a fetch may take before it is given up, or null if heartbeats watch over it. */
   @Nullable Duration fetchTimeout(long size, Duration peerTimeout);
 }

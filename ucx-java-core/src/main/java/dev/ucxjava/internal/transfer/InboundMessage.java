@@ -2,7 +2,6 @@ package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Connection;
-import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Arrivals.Form;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class InboundMessage {
   private static final int USUAL_WORDS = 8;
 
-  /** Its place among all held messages, or among those recorded but not yet looked at. */
+  /** Its place among all held messages. */
   final Chain.Node<InboundMessage> heldNode = new Chain.Node<>(this);
 
   final Chain.Node<InboundMessage> bySenderNode = new Chain.Node<>(this);
@@ -29,14 +28,14 @@ public final class InboundMessage {
   /** Of a claimed reply, the request that its fetch is to follow. */
   @Nullable SentRequest request;
 
-  /** The network's handle to the bytes, or 0 if it holds none. A batched message's are in words. */
+  /** The network's handle to the bytes, or 0 if it holds none. */
   long handle;
 
-  /** The tag without the sender, or the id of an active message. */
+  /** The tag, or the id of an active message. */
   long label;
 
   long size;
-  long trace;
+
   long order;
   long since;
 
@@ -71,11 +70,6 @@ public final class InboundMessage {
 
   public boolean isRendezvous() {
     return form == Form.RENDEZVOUS;
-  }
-
-  /** What {@link Arrivals#tracedUser} needs. */
-  public long trace() {
-    return trace;
   }
 
   /** The time of the tick before it arrived. */
@@ -126,20 +120,10 @@ public final class InboundMessage {
     return prefixSize == WireFormat.LONGEST_PREFIX ? words[1] : 0;
   }
 
-  void readHeader(MemorySegment source, long offset, int length) {
+  void readHeader(long address, int length) {
     makeRoom(length);
-    MemorySegment.copy(source, offset, wordBytes, 0, length);
+    NativeMemory.read(address, wordBytes, length);
     wholeHeaderSize = length;
-  }
-
-  /** Copies a batched message's bytes, as its batch does not last. */
-  void keepBytes(long address) {
-    makeRoom((int) size);
-    NativeMemory.read(address, wordBytes, size);
-  }
-
-  void restoreBytes(long address) {
-    NativeMemory.write(wordBytes, 0, address, size);
   }
 
   private void makeRoom(int bytes) {

@@ -9,7 +9,6 @@ import dev.ucxjava.internal.connection.TrafficCounter;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Arrivals.Form;
 import dev.ucxjava.internal.log.Log;
-import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +32,7 @@ public final class Mailbox {
   private final Clock clock;
   private final long maxMessageSize;
   private final Reader reader;
-  private final Chain<InboundMessage> recorded = new Chain<>();
+
   private final Spares<InboundMessage> spares = new Spares<>();
   private final BitSet subscribed = new BitSet();
   private final TrafficCounter arrived = new TrafficCounter();
@@ -46,7 +45,6 @@ public final class Mailbox {
     this.clock = clock;
     this.maxMessageSize = maxMessageSize;
     this.reader = reader;
-    arrivals.recordWith(this::record);
   }
 
   /**
@@ -56,7 +54,7 @@ public final class Mailbox {
    */
   public void subscribe(int id) {
     requireFree(id);
-    arrivals.acceptMessages(dialect.laneId(id));
+    arrivals.acceptMessages(id);
     subscribed.set(id);
     for (InboundMessage message : held.toList()) {
       if (!message.form.hasTag() && !message.claimed && message.label == id) {
@@ -78,21 +76,25 @@ public final class Mailbox {
     subscribed.clear(id);
   }
 
-  public boolean hasRecorded() {
-    return !recorded.isEmpty();
-  }
-
-  /** The oldest active message that nobody has looked at. It must be accepted or dropped. */
-  public @Nullable InboundMessage takeRecorded() {
-    InboundMessage message = recorded.first();
-    if (message != null) {
-      message.heldNode.unlink();
-    }
+  /** A record of an active message that has arrived. It must be accepted or dropped. */
+  public InboundMessage describe(
+      @Nullable Connection sender,
+      int id,
+      long header,
+      int headerSize,
+      Form form,
+      long handle,
+      long size) {
+    InboundMessage message = blank(form, handle, id, size);
+    message.readHeader(header, headerSize);
+    message.sender = sender;
     return message;
   }
 
   /** Takes in an active message of the user's. */
-  public void accept(InboundMessage message, @Nullable Connection sender) {
+  public void accept(InboundMessage message) {
+    // A connection that has ended since can hold nothing new.
+    Connection sender = message.sender == null || message.sender.hasEnded() ? null : message.sender;
     countArrival(sender, message.size);
     hold(message, sender);
     if (message.size > maxMessageSize) {
@@ -193,7 +195,7 @@ public final class Mailbox {
 
   /** Lets go of a message whose bytes are dealt with, and returns its credit. */
   void forget(InboundMessage message) {
-    Connection sender = message.sender;
+    Connection sender = message.heldNode.isLinked() ? message.sender : null;
     Matcher.remove(message);
     message.heldNode.unlink();
     message.sender = null;
@@ -209,21 +211,6 @@ public final class Mailbox {
 
   static boolean isUnwanted(InboundMessage message) {
     return message.sender != null && message.sender.isAbandoned();
-  }
-
-  private void record(
-      int id,
-      MemorySegment memory,
-      long headerOffset,
-      int headerSize,
-      Form form,
-      long handle,
-      long size,
-      long trace) {
-    InboundMessage message = blank(form, handle, id, size);
-    message.readHeader(memory, headerOffset, headerSize);
-    message.trace = trace;
-    recorded.add(message.heldNode);
   }
 
   private void releaseBytes(InboundMessage message) {

@@ -59,17 +59,6 @@ public final class ManagedDialect implements Dialect {
   }
 
   @Override
-  public int laneId(int id) {
-    return WireFormat.MESSAGE_ID;
-  }
-
-  /** Every message but a hello names its sender. */
-  @Override
-  public boolean needsTracing(WireFormat.Kind kind) {
-    return kind == WireFormat.Kind.HELLO;
-  }
-
-  @Override
   public @Nullable Duration fetchTimeout(long size, Duration peerTimeout) {
     return null;
   }

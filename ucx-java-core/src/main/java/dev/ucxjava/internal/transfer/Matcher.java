@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * message with no sender is one of the plain wire, where all 64 bits are the user's.
  */
 final class Matcher {
+  /** The bits above a managed tag's 48, and below the mark of the library's own, are free. */
+  private static final int SENDER_SHIFT = 48;
+
   private final Chain<InboundMessage> held;
   private final TagTable<ReceiveOperation> posted = new TagTable<>();
   private final Chain<ReceiveOperation> masked = new Chain<>();
@@ -100,7 +103,7 @@ final class Matcher {
   }
 
   private static long key(@Nullable Connection sender, long tag) {
-    return sender == null ? tag : WireFormat.withSender(tag, sender.id());
+    return sender == null ? tag : tag | (long) sender.id() << SENDER_SHIFT;
   }
 
   private static @Nullable ReceiveOperation older(

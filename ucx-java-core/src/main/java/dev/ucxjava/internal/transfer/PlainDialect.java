@@ -2,12 +2,14 @@ package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.Wire;
 import dev.ucxjava.internal.connection.Connection;
-import dev.ucxjava.internal.connection.Liveness;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The plain wire's addressing: tags, ids and headers go as the user gave them. */
 public final class PlainDialect implements Dialect {
+  /** A fetch gets as long as it would take at 1 MB/s. */
+  private static final long NANOS_PER_BYTE = 1000;
+
   @Override
   public Wire wire() {
     return Wire.PLAIN;
@@ -52,19 +54,9 @@ public final class PlainDialect implements Dialect {
     return 0;
   }
 
-  @Override
-  public int laneId(int id) {
-    return id;
-  }
-
-  @Override
-  public boolean needsTracing(WireFormat.Kind kind) {
-    return true;
-  }
-
   /** UCX never ends the receive of an eager message whose sender died halfway, so we must. */
   @Override
   public Duration fetchTimeout(long size, Duration peerTimeout) {
-    return peerTimeout.plusNanos(size * Liveness.NANOS_PER_BYTE);
+    return peerTimeout.plusNanos(size * NANOS_PER_BYTE);
   }
 }

@@ -67,7 +67,7 @@ public final class ReceiveOperation extends Operation {
   private long tag;
   private long capacity;
   private boolean forBody;
-  private long unseenBytes;
+
   private @Nullable InboundMessage claimed;
 
   /** The unfinished request whose reply it waits for. */
@@ -222,12 +222,11 @@ public final class ReceiveOperation extends Operation {
     finish(null);
   }
 
-  /** Has its connection wait for it, and excuse a silence while so many bytes come in unseen. */
-  void beginFetch(Connection from, long unseen) {
+  /** Has its connection wait for it. */
+  void beginFetch(Connection from) {
     advanceTo(Phase.FETCHING);
-    unseenBytes = unseen;
+
     from.addFetches(1);
-    from.liveness().addUnseen(unseen);
   }
 
   boolean isMatched() {
@@ -286,10 +285,6 @@ public final class ReceiveOperation extends Operation {
     if (Phase.ALL[phase] == Phase.FETCHING && from != null) {
       advanceTo(Phase.MATCHED);
       from.addFetches(-1);
-      from.liveness().addUnseen(-unseenBytes);
-      if (failure() == null) {
-        from.liveness().heard();
-      }
     }
   }
 

@@ -15,8 +15,8 @@ import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Arrivals.Form;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.BufferPool;
-import dev.ucxjava.internal.os.NativeMemory;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,6 @@ public final class Receiver {
   private final Duration peerTimeout;
   private final Matcher matcher;
   private final Spares<ReceiveOperation> spares = new Spares<>();
-  private final long restored = NativeMemory.allocateZeroed(WireFormat.LONGEST_ENTRY);
 
   public Receiver(
       Operations operations,
@@ -125,39 +124,31 @@ public final class Receiver {
   }
 
   /** A tag message has come. */
-  public void arrived(@Nullable Connection sender, long tag, long size, Form form, long handle) {
+  public void arrived(@Nullable Connection sender, long tag, long size, long handle) {
     mailbox.countArrival(sender, size);
     ReceiveOperation receive = usableReceiveFor(sender, tag);
     if (receive != null
         && !receive.isClaim()
         && size <= Math.min(receive.capacity(), maxMessageSize)) {
       // The usual case needs no record of the message.
-      receive.match(sender, tag, size, form);
+      receive.match(sender, tag, size, Form.TAGGED);
       if (provideMemory(receive)) {
-        transfer(receive, form, handle);
+        transfer(receive, Form.TAGGED, handle);
       } else {
-        arrivals.drop(form, handle);
+        arrivals.drop(Form.TAGGED, handle);
       }
       if (sender != null) {
         sender.messageTaken(size, true);
       }
       return;
     }
-    InboundMessage message = mailbox.blank(form, form == Form.TAGGED ? handle : 0, tag, size);
-    if (form == Form.BATCHED) {
-      message.keepBytes(handle);
-    }
+    InboundMessage message = mailbox.blank(Form.TAGGED, handle, tag, size);
     mailbox.hold(message, sender);
     if (size > maxMessageSize) {
       refuseOversized(receive, message);
     } else {
       match(message, true);
     }
-  }
-
-  /** Frees its own memory, once the engine is closed. */
-  public void close() {
-    NativeMemory.free(restored);
   }
 
   /** Fails the receive that waits for that tag, if one does. */
@@ -203,13 +194,12 @@ public final class Receiver {
       mailbox.drop(message);
       receive.finish(
           new MessageTruncatedException(receive.describe(), receive.size(), receive.capacity()));
+    } else if (receive.memory() == null && arrivals.adopt(message.handle) instanceof Block kept) {
+      receive.useBlock(kept);
+      receive.posted(LaneStatus.OK);
+      mailbox.forget(message);
     } else if (provideMemory(receive)) {
-      long handle = message.handle;
-      if (message.form == Form.BATCHED) {
-        message.restoreBytes(restored);
-        handle = restored;
-      }
-      transfer(receive, message.form, handle);
+      transfer(receive, message.form, message.handle);
       mailbox.forget(message);
     } else {
       mailbox.drop(message);
@@ -237,14 +227,14 @@ public final class Receiver {
     Connection from = receive.connection();
     int status = arrivals.fetch(receive, form, handle, from == null ? null : from.lane());
     if (LaneStatus.isPending(status)) {
-      watch(receive, from, status == LaneStatus.PENDING_UNSEEN);
+      watch(receive, from);
     }
     receive.posted(status);
   }
 
-  private void watch(ReceiveOperation receive, @Nullable Connection from, boolean unseen) {
+  private void watch(ReceiveOperation receive, @Nullable Connection from) {
     if (from != null) {
-      receive.beginFetch(from, unseen ? receive.size() : 0);
+      receive.beginFetch(from);
     }
     Duration timeout =
         from != null && from.hasEnded()

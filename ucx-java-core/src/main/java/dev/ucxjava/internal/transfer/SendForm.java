@@ -8,8 +8,7 @@ public enum SendForm {
   MESSAGE,
   /** Bytes of the lane's own stream. */
   STREAM,
-  /** Short tag messages that have each been counted. */
-  BATCH,
+
   /** The protocol's own: it needs no credit and is not counted. */
   CONTROL
 }

@@ -22,12 +22,12 @@ final class SendOperation extends Operation {
 
   SendForm form = SendForm.TAGGED;
 
-  /** The tag without the sender, or the user's id of an active message. */
+  /** The tag, or the user's id of an active message. */
   long label;
 
   // Of an active message.
   Delivery delivery = Delivery.AUTOMATIC;
-  boolean traced;
+
   long header;
   long headerSize;
 
@@ -104,7 +104,7 @@ final class SendOperation extends Operation {
           case TAGGED, SYNCHRONOUS -> size + " bytes " + sender.describeTag(label);
           case MESSAGE -> size + " bytes as active message " + label;
           case STREAM -> size + " bytes of the stream";
-          case BATCH -> "a batch of short messages";
+
           case CONTROL -> "a control message";
         };
     return "send of " + what + " to " + connection();

@@ -77,7 +77,7 @@ final class SendSeries extends OperationGroup {
     UcxException failure = member.failure();
     if (failure != null && to.takesSends()) {
       // The peer would wait for the missing part for ever, or take the next one for it.
-      to.lose(failure.status().code());
+      to.lose(failure.status().code(), null);
     }
     return failure;
   }

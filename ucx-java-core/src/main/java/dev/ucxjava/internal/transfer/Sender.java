@@ -6,7 +6,6 @@ import dev.ucxjava.BackPressureException;
 import dev.ucxjava.Delivery;
 import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.internal.collections.Spares;
-import dev.ucxjava.internal.connection.Batches;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.FlowControl;
 import dev.ucxjava.internal.connection.LaneCall;
@@ -14,8 +13,6 @@ import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.lane.Lane;
-import dev.ucxjava.internal.lane.LaneStatus;
-import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
@@ -34,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Sender {
   /** Fits a slot of a shared-memory queue, which is as much as a lane takes within the call. */
-  private static final long SHORT = WireFormat.LONGEST_ENTRY;
+  private static final long SHORT = 88;
 
   private static final int LONGEST_REASON = 400;
 
@@ -42,7 +39,8 @@ public final class Sender {
   private final Dialect dialect;
   private final BufferPool pool;
   private final Spares<SendOperation> spares = new Spares<>();
-  private final long shortBytes = NativeMemory.allocateZeroed(SHORT);
+  private final long shortBytes =
+      NativeMemory.allocateZeroed(Lane.HEADROOM + SHORT) + Lane.HEADROOM;
   private final SentAtOnce sentAtOnce;
 
   /** A short send is over before anybody sees it, so one object stands for all of them. */
@@ -78,8 +76,11 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    if (memory == null && mayGoShort(to, 0, size) && tryShort(to, tag, data, offset, size)) {
-      return sentAtOnce.count(to, 0, size);
+    if (memory == null && mayGoShort(to, 0, size)) {
+      NativeMemory.write(data, offset, shortBytes, size);
+      if (to.lane().trySendTagged(tag, shortBytes, size)) {
+        return sentAtOnce.count(to, 0, size);
+      }
     }
     return body(to, SendForm.TAGGED, tag, data, offset, size, memory);
   }
@@ -130,7 +131,6 @@ public final class Sender {
 
   /** Has the lane get the sends that it has completed out of this process. */
   public Operation flush(Connection to) {
-    postBatch(to);
     return to.takesSends()
         ? LaneCall.start(operations, "flush", to, to.lane()::flush)
         : LaneCall.refused(operations, "flush", to);
@@ -173,7 +173,7 @@ public final class Sender {
 
   /** Frees its own memory, once the engine is closed. */
   public void close() {
-    NativeMemory.free(shortBytes);
+    NativeMemory.free(shortBytes - Lane.HEADROOM);
     for (SendOperation send = spares.take(); send != null; send = spares.take()) {
       send.free();
     }
@@ -194,15 +194,12 @@ public final class Sender {
     long headerSize = kind.prefixSize() + header.byteSize();
     if (memory == null
         && delivery != Delivery.RENDEZVOUS
-        && !dialect.needsTracing(kind)
-        && !BatchWriter.isBatching(to)
+        && dialect.prefixSize(kind) > 0
         && mayGoShort(to, headerSize, size)) {
-      WireFormat.putPrefix(shortBytes, kind, id, to.idAtPeer(), argument);
+      WireFormat.putPrefix(shortBytes, kind, id, argument);
       NativeMemory.write(header, 0, shortBytes + kind.prefixSize(), header.byteSize());
       NativeMemory.write(body, offset, shortBytes + headerSize, size);
-      if (to.lane()
-          .trySendMessage(
-              dialect.laneId(id), shortBytes, headerSize, shortBytes + headerSize, size)) {
+      if (to.lane().trySendMessage(shortBytes, headerSize, size)) {
         return sentAtOnce.count(to, headerSize, size);
       }
     }
@@ -214,15 +211,6 @@ public final class Sender {
       throw scrap(send, e);
     }
     return start(to, send, body, false);
-  }
-
-  /** Sends a batch that comes after so many tag messages. Takes over the reference to the block. */
-  Operation batch(Connection to, Block batch, long size, long tagsBefore) {
-    SendOperation send = prepare(to, SendForm.BATCH, 0, batch);
-    putHeader(to, send, Kind.BATCH, tagsBefore, Delivery.EAGER, MemorySegment.NULL);
-    send.putBody(MemorySegment.NULL, 0, size);
-    post(to, send);
-    return send;
   }
 
   String describeTag(long tag) {
@@ -244,21 +232,6 @@ public final class Sender {
     return headerSize + size <= SHORT && admits(to, size, false) && to.flow().mayPost();
   }
 
-  /** Offers a tag message to the lane with no bookkeeping, and then to a batch. */
-  private boolean tryShort(Connection to, long tag, MemorySegment data, long offset, long size) {
-    BatchWriter batches = BatchWriter.of(to);
-    if (batches == null || !batches.isActive()) {
-      NativeMemory.write(data, offset, shortBytes, size);
-      if (to.lane().trySendTagged(WireFormat.withSender(tag, to.idAtPeer()), shortBytes, size)) {
-        if (batches != null) {
-          batches.tookAtOnce(size);
-        }
-        return true;
-      }
-    }
-    return batches != null && batches.offer(tag, data, offset, size);
-  }
-
   private Operation start(Connection to, SendOperation send, MemorySegment data, boolean follows) {
     FlowControl flow = to.flow();
     if (!admits(to, send.size(), follows)) {
@@ -278,33 +251,22 @@ public final class Sender {
   }
 
   private void post(Connection to, SendOperation send) {
-    postBatch(to);
     SendForm form = send.form;
-    if (form != SendForm.CONTROL && form != SendForm.BATCH) {
+    if (form != SendForm.CONTROL) {
       to.countSent(send.headerSize, send.size());
     }
     Lane lane = to.lane();
     int status;
     if (form == SendForm.TAGGED || form == SendForm.SYNCHRONOUS) {
-      long tag = WireFormat.withSender(send.label, to.idAtPeer());
-      status = lane.sendTagged(send, tag, form == SendForm.SYNCHRONOUS);
-      if (status >= LaneStatus.OK && to.batches() instanceof BatchWriter batches) {
-        batches.passed();
-      }
+      status = lane.sendTagged(send, send.label, form == SendForm.SYNCHRONOUS);
     } else if (form == SendForm.STREAM) {
       status = lane.sendStream(send);
     } else {
-      int id = dialect.laneId((int) send.label);
-      status = lane.sendMessage(send, id, send.header, send.headerSize, send.delivery, send.traced);
+
+      status =
+          lane.sendMessage(send, (int) send.label, send.header, send.headerSize, send.delivery);
     }
     send.posted(status);
-  }
-
-  private static void postBatch(Connection to) {
-    Batches batches = to.batches();
-    if (batches != null) {
-      batches.post();
-    }
   }
 
   private static void turnAway(Connection to, SendOperation send) {
@@ -350,9 +312,9 @@ public final class Sender {
     if (send.delivery != delivery) {
       send.delivery = delivery;
     }
-    send.traced = dialect.needsTracing(kind);
+
     send.reserveHeader(prefix + header.byteSize(), pool);
-    WireFormat.putPrefix(send.header, kind, (int) send.label, to.idAtPeer(), argument);
+    WireFormat.putPrefix(send.header, kind, (int) send.label, argument);
     NativeMemory.write(header, 0, send.header + prefix, header.byteSize());
   }
 

@@ -1,27 +1,16 @@
 package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.Tags;
-import dev.ucxjava.internal.connection.Connections;
 import dev.ucxjava.internal.os.NativeMemory;
 import org.jspecify.annotations.Nullable;
 
-/** The numbers and bit layouts of the managed wire, as docs/protocol.md gives them. */
+/** The numbers and bit layouts of the managed wire's messages, as docs/protocol.md gives them. */
 public final class WireFormat {
-  public static final int VERSION = 1;
-
-  /** The one UCX active-message id; the user's id travels in the prefix of the header. */
-  public static final int MESSAGE_ID = 1023;
-
-  public static final int MAX_SENDER = Connections.MOST;
   public static final int LONGEST_PREFIX = 2 * Long.BYTES;
 
-  /** The most bytes that a message in a batch has. */
-  static final int LONGEST_ENTRY = 88;
-
   /** Set in tags that the library itself uses, which no receive of the user's can match. */
-  static final long INTERNAL = Long.MIN_VALUE;
+  private static final long INTERNAL = Long.MIN_VALUE;
 
-  private static final int SENDER_SHIFT = 48;
   private static final int CHANNEL_SHIFT = 44;
   private static final long NUMBER_MASK = (1L << CHANNEL_SHIFT) - 1;
   private static final long REPLIES = INTERNAL | 1L << CHANNEL_SHIFT;
@@ -32,29 +21,26 @@ public final class WireFormat {
 
   /** What an active message is; the ordinal is its number on the wire. */
   public enum Kind {
+    MESSAGE,
+    REQUEST,
+    CONFIRMED,
     HELLO,
     GOODBYE,
     ACKNOWLEDGE,
     DONE,
-    HEARTBEAT,
     CREDIT,
     REFUSAL,
-    MESSAGE,
-    REQUEST,
-    CONFIRMED,
     ATTACH,
     GRANT,
     REVOKE,
     RELEASE,
     ATOMIC,
-    RESULT,
-    DIAL,
-    BATCH;
+    RESULT;
 
     private static final Kind[] ALL = values();
 
     public boolean isControl() {
-      return compareTo(MESSAGE) < 0 || compareTo(CONFIRMED) > 0;
+      return compareTo(CONFIRMED) > 0;
     }
 
     /** The first word, and for all but a one-way message an argument. */
@@ -66,14 +52,8 @@ public final class WireFormat {
   private WireFormat() {}
 
   @SuppressWarnings("EnumOrdinal")
-  public static long firstWord(Kind kind, int id, int sender) {
-    return kind.ordinal() | (long) id << 16 | (long) sender << 32;
-  }
-
-  /** Writes the longest prefix; what follows a shorter one then overwrites the argument. */
-  static void putPrefix(long address, Kind kind, int id, int sender, long argument) {
-    NativeMemory.putLong(address, firstWord(kind, id, sender));
-    NativeMemory.putLong(address + Long.BYTES, argument);
+  public static long firstWord(Kind kind, int id) {
+    return kind.ordinal() | (long) id << 16;
   }
 
   public static @Nullable Kind kindOf(long firstWord) {
@@ -85,34 +65,15 @@ public final class WireFormat {
     return (int) (firstWord >>> 16) & 0xffff;
   }
 
-  public static int senderOf(long firstWord) {
-    return (int) (firstWord >>> 32) & 0xffff;
+  /** Whether a peer may send that tag: one of the user's 48 bits, or one of the library's own. */
+  public static boolean isValid(long tag) {
+    return (tag & ~(INTERNAL | Tags.MAX_MANAGED)) == 0;
   }
 
-  static long withSender(long tag, int sender) {
-    return tag | (long) sender << SENDER_SHIFT;
-  }
-
-  static int senderOfTag(long wireTag) {
-    return (int) (wireTag >>> SENDER_SHIFT) & MAX_SENDER;
-  }
-
-  static long withoutSender(long wireTag) {
-    return wireTag & (INTERNAL | Tags.MAX_MANAGED);
-  }
-
-  /** What starts a message in a batch: its tag, with the size where the sender would be. */
-  static long entryWord(long tag, long size) {
-    return withSender(tag, (int) size);
-  }
-
-  static int sizeOfEntry(long word) {
-    return senderOfTag(word);
-  }
-
-  /** What a message takes of a batch: that word, and its bytes up to the next whole one. */
-  static long entryLength(long size) {
-    return Long.BYTES + ((size + Long.BYTES - 1) & -Long.BYTES);
+  /** Writes the longest prefix; what follows a shorter one then overwrites the argument. */
+  static void putPrefix(long address, Kind kind, int id, long argument) {
+    NativeMemory.putLong(address, firstWord(kind, id));
+    NativeMemory.putLong(address + Long.BYTES, argument);
   }
 
   static boolean isInternal(long tag) {

@@ -27,6 +27,11 @@ public final class EventDescriptor {
     return Ucp.ucp_worker_arm(worker) == Status.OK;
   }
 
+  /** What becomes readable at an event, for a caller that waits on others too. */
+  public int descriptor() {
+    return pollfd.fd(watched);
+  }
+
   /** Sleeps until an event or signal. Call it after {@link #arm()}, without the worker's lock. */
   public void await(int timeoutMillis) {
     Libc.poll(watched, 1, timeoutMillis);

@@ -21,11 +21,11 @@ public final class IoVectors {
     NativeMemory.putLong(array + index * ENTRY + LENGTH, length);
   }
 
-  static long bufferAt(long array, long index) {
+  public static long bufferAt(long array, long index) {
     return NativeMemory.getLong(array + index * ENTRY + BUFFER);
   }
 
-  static long lengthAt(long array, long index) {
+  public static long lengthAt(long array, long index) {
     return NativeMemory.getLong(array + index * ENTRY + LENGTH);
   }
 

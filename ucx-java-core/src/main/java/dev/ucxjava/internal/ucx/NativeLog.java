@@ -14,7 +14,7 @@ import java.lang.invoke.MethodHandles;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
@@ -67,10 +67,10 @@ final class NativeLog {
   }
 
   /** Makes a call whose errors go to the list, for a caller that deals with its failure. */
-  static int withholding(List<String> errors, IntSupplier call) {
+  static <T> T withholding(List<String> errors, Supplier<T> call) {
     WITHHELD.set(errors);
     try {
-      return call.getAsInt();
+      return call.get();
     } finally {
       WITHHELD.set(null);
     }

@@ -1,6 +1,8 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.Transport;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 
@@ -23,6 +25,10 @@ public final class RdmaTransports {
   /** Whether UCX may register memory with an adapter for a connection that has these lanes. */
   public static boolean anyIn(List<Transport> lanes) {
     return lanes.stream().anyMatch(lane -> FAMILIES.stream().anyMatch(lane.name()::startsWith));
+  }
+
+  public static boolean hostHasDevices() {
+    return Files.exists(Path.of("/dev/infiniband"));
   }
 
   public boolean any() {

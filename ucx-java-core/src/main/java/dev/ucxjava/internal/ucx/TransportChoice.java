@@ -9,7 +9,15 @@ public record TransportChoice(String value) {
   }
 
   public boolean allowsSharedMemory() {
-    return allowsPosix() || allows("sysv", "mm", "sm", "shm");
+    return allowsPosix() || allowsSystemV();
+  }
+
+  public boolean allowsSystemV() {
+    return allows("sysv", "mm", "sm", "shm");
+  }
+
+  public boolean allowsCudaIpc() {
+    return allows("cuda_ipc", "cuda");
   }
 
   public boolean allowsPosix() {

@@ -13,12 +13,13 @@ import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A {@code ucp_config_t}: our defaults, then the environment's settings, then the user's. */
-final class UcpConfig implements AutoCloseable {
+public final class UcpConfig implements AutoCloseable {
   private static final Pattern PRINTED_SIZE = Pattern.compile("(\\d{1,18})([KMGT]?)");
   private static final List<String> UNITS = List.of("", "K", "M", "G", "T");
   private static final int LONGEST_SEGMENT = 0xffff;
@@ -65,6 +66,15 @@ final class UcpConfig implements AutoCloseable {
     }
   }
 
+  /** The bytes of a size as UCX prints it, unless that is a word such as "auto". */
+  public static OptionalLong bytesOf(String printed) {
+    Matcher size = PRINTED_SIZE.matcher(printed);
+    return size.matches()
+        ? OptionalLong.of(
+            (long) (Long.parseLong(size.group(1)) * Math.pow(1024, UNITS.indexOf(size.group(2)))))
+        : OptionalLong.empty();
+  }
+
   MemorySegment handle() {
     return handle;
   }
@@ -81,12 +91,10 @@ final class UcpConfig implements AutoCloseable {
   /** UCX takes a larger size, but a queue's slot holds the length in 16 bits. */
   private static void requireShortSegments(OptionTrial trial) {
     for (String key : List.of("SYSV_SEG_SIZE", "POSIX_SEG_SIZE")) {
-      Matcher size = PRINTED_SIZE.matcher(trial.lists(key) ? trial.value(key) : "");
-      if (size.matches()
-          && Long.parseLong(size.group(1)) * Math.pow(1024, UNITS.indexOf(size.group(2)))
-              > LONGEST_SEGMENT) {
+      String size = trial.lists(key) ? trial.value(key) : "";
+      if (bytesOf(size).orElse(0) > LONGEST_SEGMENT) {
         throw new IllegalArgumentException(
-            key + " is " + size.group() + ", but UCX cuts messages short unless it is below 64K");
+            key + " is " + size + ", but UCX cuts messages short unless it is below 64K");
       }
     }
   }

@@ -27,14 +27,6 @@ public final class UcpConnectionRequest {
     }
   }
 
-  /** The client's id, or 0. This parses what the client sent, and UCX aborts on garbage. */
-  public long clientId() {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment attributes = query(Ucp.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID(), arena);
-      return attributes == null ? 0 : ucp_conn_request_attr.client_id(attributes);
-    }
-  }
-
   MemorySegment handle() {
     return MemorySegment.ofAddress(handle);
   }

@@ -20,6 +20,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A {@code ucp_context_h}. Its workers share it, and whoever releases it last cleans it up. */
 public final class UcpContext {
@@ -43,14 +44,45 @@ public final class UcpContext {
     this.memoryTypes = memoryTypes;
   }
 
+  /** Loads UCX if need be, checks the options, and gives all that would be in force with them. */
+  public static Configuration configurationOf(
+      Map<String, String> options, Map<String, String> deviceDefaults) {
+    prepare(options);
+    return UcxLibrary.inCLocale(
+        () -> {
+          try (UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
+            return config.inForce();
+          }
+        });
+  }
+
   /** Loads UCX if need be, and makes a context with these options over the environment's. */
   public static UcpContext open(
       Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
+    UcxVersion version = prepare(options);
+    return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
+  }
+
+  /** As {@link #open}, but returns null, and logs no error, if UCX finds nothing to open. */
+  public static @Nullable UcpContext tryToOpen(
+      Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
+    try {
+      return NativeLog.withholding(
+          new ArrayList<>(), () -> open(options, deviceDefaults, remoteMemory));
+    } catch (UcxException e) {
+      if (e.status() != UcxStatus.NO_DEVICE) {
+        throw e;
+      }
+      return null;
+    }
+  }
+
+  private static UcxVersion prepare(Map<String, String> options) {
     UcxVersion version = UcxLibrary.load().version();
     EarlyLinking.start();
     NativeLog.redirect(options.get("LOG_LEVEL"));
     MemoryEvents.restoreIfNeeded(version);
-    return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
+    return version;
   }
 
   private static UcpContext initialize(

@@ -35,8 +35,7 @@ public final class UcpEndpoint {
       UcpWorker worker,
       InetSocketAddress address,
       @Nullable InetSocketAddress from,
-      boolean detectFailure,
-      boolean sendClientId) {
+      boolean detectFailure) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment parameters = ucp_ep_params.allocate(arena);
       ucp_ep_params.field_mask(
@@ -47,10 +46,7 @@ public final class UcpEndpoint {
       if (from != null) {
         SocketAddresses.write(from, ucp_ep_params.local_sockaddr(parameters), arena);
       }
-      ucp_ep_params.flags(
-          parameters,
-          Ucp.UCP_EP_PARAMS_FLAGS_CLIENT_SERVER()
-              | (sendClientId ? Ucp.UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID() : 0));
+      ucp_ep_params.flags(parameters, Ucp.UCP_EP_PARAMS_FLAGS_CLIENT_SERVER());
       SocketAddresses.write(address, ucp_ep_params.sockaddr(parameters), arena);
       return create(worker, parameters, detectFailure, arena);
     }

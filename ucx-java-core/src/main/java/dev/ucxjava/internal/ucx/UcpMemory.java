@@ -50,7 +50,8 @@ public final class UcpMemory {
       MemorySegment out = arena.allocate(ADDRESS);
       List<String> errors = new ArrayList<>();
       int status =
-          NativeLog.withholding(errors, () -> Ucp.ucp_mem_map(contextHandle, parameters, out));
+          NativeLog.withholding(
+              errors, () -> (int) Ucp.ucp_mem_map(contextHandle, parameters, out));
       if (status != Status.OK) {
         throw refusal(address, size, status, errors);
       }

@@ -16,7 +16,6 @@ import dev.ucxjava.internal.os.Linkage;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.abi.Signature;
 import dev.ucxjava.internal.ucx.abi.Status;
-import dev.ucxjava.internal.ucx.quirks.TcpPolling;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -51,7 +50,7 @@ public final class UcpWorker {
   private final long address;
   private final long probed = NativeMemory.allocateZeroed(ucp_tag_recv_info.sizeof());
   private final EventDescriptor events;
-  private final TcpPolling tcp;
+
   private final Runnable giveRoomBack;
 
   private UcpWorker(
@@ -66,13 +65,12 @@ public final class UcpWorker {
           "getting the worker's event descriptor", Ucp.ucp_worker_get_efd(handle, descriptor));
       this.events = new EventDescriptor(handle, descriptor.get(JAVA_INT, 0));
     }
-    this.tcp = new TcpPolling(address, context.version());
+
     this.key = Upcalls.register(callbacks);
     this.parameters = new RequestParameters(key);
   }
 
-  /** Creates a worker whose connection requests can carry {@code clientId}. */
-  public static UcpWorker create(UcpContext context, long clientId, WorkerCallbacks callbacks) {
+  public static UcpWorker create(UcpContext context, WorkerCallbacks callbacks) {
     MemorySegment contextHandle = context.retain();
     Runnable giveRoomBack = () -> {};
     try (Arena arena = Arena.ofConfined()) {
@@ -80,14 +78,12 @@ public final class UcpWorker {
       MemorySegment parameters = ucp_worker_params.allocate(arena);
       ucp_worker_params.field_mask(
           parameters,
-          Ucp.UCP_WORKER_PARAM_FIELD_THREAD_MODE()
-              | Ucp.UCP_WORKER_PARAM_FIELD_FLAGS()
-              | Ucp.UCP_WORKER_PARAM_FIELD_CLIENT_ID());
+          Ucp.UCP_WORKER_PARAM_FIELD_THREAD_MODE() | Ucp.UCP_WORKER_PARAM_FIELD_FLAGS());
       ucp_worker_params.thread_mode(parameters, Ucp.UCS_THREAD_MODE_SERIALIZED());
       // UCX never ends the receive of a message whose sender died halfway; we count those
       // ourselves.
       ucp_worker_params.flags(parameters, Ucp.UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK());
-      ucp_worker_params.client_id(parameters, clientId);
+
       MemorySegment out = arena.allocate(ADDRESS);
       Status.check(
           "creating a worker",
@@ -111,15 +107,10 @@ public final class UcpWorker {
   /** Lets UCX work, and call back. Returns whether it did anything. */
   public boolean progress() {
     try {
-      boolean worked = (int) PROGRESS.invokeExact(address) != 0;
-      return tcp.progressIfDue() || worked;
+      return (int) PROGRESS.invokeExact(address) != 0;
     } catch (Throwable e) {
       throw Linkage.unchecked(e);
     }
-  }
-
-  public TcpPolling tcp() {
-    return tcp;
   }
 
   /** Takes the oldest tag message out of UCX's queue, and returns its handle, or 0. */
@@ -211,8 +202,8 @@ public final class UcpWorker {
     }
   }
 
-  /** Has active messages with that id reported from now on. */
-  public void acceptMessages(int id) {
+  /** Has active messages with that id reported from now on, with bodies that may be kept or not. */
+  public void acceptMessages(int id, boolean keepable) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment handler = ucp_am_handler_param.allocate(arena);
       ucp_am_handler_param.field_mask(
@@ -223,7 +214,8 @@ public final class UcpWorker {
               | Ucp.UCP_AM_HANDLER_PARAM_FIELD_ARG());
       ucp_am_handler_param.id(handler, id);
       ucp_am_handler_param.flags(
-          handler, Ucp.UCP_AM_FLAG_WHOLE_MSG() | Ucp.UCP_AM_FLAG_PERSISTENT_DATA());
+          handler,
+          Ucp.UCP_AM_FLAG_WHOLE_MSG() | (keepable ? Ucp.UCP_AM_FLAG_PERSISTENT_DATA() : 0));
       ucp_am_handler_param.cb(handler, Upcalls.MESSAGE);
       ucp_am_handler_param.arg(handler, MemorySegment.ofAddress(key | id));
       Status.check(

@@ -80,14 +80,7 @@ final class Upcalls {
       boolean kept =
           worker(argument)
               .messageArrived(
-                  (int) argument,
-                  NativeMemory.ALL,
-                  header,
-                  (int) headerSize,
-                  data,
-                  size,
-                  rendezvous,
-                  reply);
+                  (int) argument, header, (int) headerSize, data, size, rendezvous, reply);
       return kept ? KEPT : 0;
     } catch (Throwable failure) {
       report(argument, failure);

@@ -1,7 +1,5 @@
 package dev.ucxjava.internal.ucx;
 
-import java.lang.foreign.MemorySegment;
-
 /**
  * What UCX tells a worker's owner from inside one of its calls. An implementation only records: it
  * must not block, run user code or call UCX.
@@ -19,8 +17,7 @@ public interface WorkerCallbacks {
    */
   boolean messageArrived(
       int id,
-      MemorySegment memory,
-      long headerOffset,
+      long header,
       int headerSize,
       long data,
       long size,

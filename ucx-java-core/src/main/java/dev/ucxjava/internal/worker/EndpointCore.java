@@ -14,7 +14,6 @@ import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.memory.Scattered;
 import dev.ucxjava.internal.stream.FrameLists;
-import dev.ucxjava.internal.transfer.BatchWriter;
 import dev.ucxjava.internal.transfer.Dialect;
 import dev.ucxjava.internal.transfer.SendForm;
 import dev.ucxjava.internal.transfer.Sender;
@@ -96,7 +95,7 @@ public final class EndpointCore implements Owner {
     } finally {
       driver.unlock();
     }
-    if (BatchWriter.isBatching(connection)) {
+    if (connection.lane().isBackedUp()) {
       driver.passedWithoutWaiting();
     }
     return sent;
@@ -237,6 +236,11 @@ public final class EndpointCore implements Owner {
   @Override
   public String toString() {
     return connection.toString();
+  }
+
+  /** Gives it to another who waits for it, before it has opened. */
+  void passTo(Opening other) {
+    opening = other;
   }
 
   /** Null once it has opened. */

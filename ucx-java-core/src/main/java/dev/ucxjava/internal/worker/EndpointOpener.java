@@ -91,7 +91,7 @@ public final class EndpointOpener<E> {
         new Welcome(
             endpoint ->
                 Optional.ofNullable(onDialled.get()).ifPresent(to -> to.onAccept.accept(endpoint)));
-    return whileOpen(() -> addresses.publish(welcome::own));
+    return whileOpen(() -> addresses.publish(welcome::own, driver::runLocked));
   }
 
   public CompletableFuture<E> connect(InetSocketAddress address) {
@@ -114,6 +114,11 @@ public final class EndpointOpener<E> {
       @SuppressWarnings("unchecked") // a worker has one opener
       CompletableFuture<E> shared = (CompletableFuture<E>) dial.enrol();
       return () -> shared;
+    }
+    if (known.connection.isConnecting()) {
+      // The peer has dialled, and this call takes the place of the callback.
+      CompletableFuture<E> adopted = dial(dial -> dial.adopt(known));
+      return () -> adopted;
     }
     if (known.connection.takesSends()) {
       return () -> CompletableFuture.completedFuture(known.front(type));
@@ -164,6 +169,11 @@ public final class EndpointOpener<E> {
     Owner own(Connection connection) {
       attempt = connection;
       return new EndpointCore(worker, connection, this);
+    }
+
+    void adopt(EndpointCore accepted) {
+      attempt = accepted.connection;
+      accepted.passTo(this);
     }
 
     EventPromise<E> enrol() {

@@ -91,6 +91,7 @@ public final class RegionCore {
 
   private static Mapping.Source mappings(WorkerCore worker) {
     worker.requireOpen();
-    return worker.context.mappings();
+    worker.context.requireRemoteMemory();
+    return worker.parts.mappings();
   }
 }

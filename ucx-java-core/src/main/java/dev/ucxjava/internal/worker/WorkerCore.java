@@ -32,7 +32,8 @@ public final class WorkerCore implements ContextCore.Member {
   private WorkerCore(ContextCore context, Settings settings, Threading threading) {
     this.context = context;
     this.engine =
-        new Engine(context, settings, new Clock(System::nanoTime), this::dispatch, this::defer);
+        new Engine(
+            context, context, settings, new Clock(System::nanoTime), this::dispatch, this::defer);
     try {
       this.driver = new Driver(engine, threading);
     } catch (RuntimeException | Error e) {

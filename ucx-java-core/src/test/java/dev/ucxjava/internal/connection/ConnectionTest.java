@@ -58,7 +58,7 @@ class ConnectionTest {
     UcxLibrary.load();
     connection.close();
     assertSettlesIn(State.LEAVING, Signal.GOODBYE);
-    connection.lose(UcxStatus.CONNECTION_RESET.code());
+    connection.lose(UcxStatus.CONNECTION_RESET.code(), null);
     assertSettlesIn(State.ENDED, Signal.GOODBYE);
     assertThat(connection.failure()).isInstanceOf(PeerFailedException.class);
   }
@@ -67,7 +67,7 @@ class ConnectionTest {
   void anAcknowledgementThatTheDisconnectOvertookStillCounts() {
     connection.close();
     assertSettlesIn(State.LEAVING, Signal.GOODBYE);
-    connection.lose(UcxStatus.CONNECTION_RESET.code());
+    connection.lose(UcxStatus.CONNECTION_RESET.code(), null);
     lone.table.tend(false);
     connection.acknowledgementArrived(0);
     assertSettlesIn(State.ENDED, Signal.GOODBYE);

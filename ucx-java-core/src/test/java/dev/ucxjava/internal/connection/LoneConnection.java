@@ -16,7 +16,9 @@ public final class LoneConnection implements Signals {
 
   public LoneConnection() {
     Duration minute = Duration.ofMinutes(1);
-    var settings = new Settings(Wire.MANAGED, true, minute, minute, minute, minute, 1, 1, 1);
+    var settings =
+        new Settings(
+            Wire.MANAGED, true, minute, minute, minute, minute, 1, 1, 1, new byte[0], false);
     table = new Connections(settings, new Clock(() -> 0), new StepRequest(), this, _ -> {});
     connection =
         table.add(
@@ -25,7 +27,7 @@ public final class LoneConnection implements Signals {
             minute,
             LoneConnection::idleLane,
             _ -> Owner.NOBODY);
-    connection.open(1, null);
+    connection.open();
   }
 
   @Override

@@ -37,8 +37,10 @@ public final class BareEngine implements AutoCloseable {
             TIMEOUT,
             Long.MAX_VALUE,
             1 << 20,
-            1 << 20);
-    engine = new Engine(context, settings, new Clock(time), _ -> {}, Runnable::run);
+            1 << 20,
+            new byte[0],
+            false);
+    engine = new Engine(context, context, settings, new Clock(time), _ -> {}, Runnable::run);
     transfers = engine.parts().transfers();
   }
 

@@ -57,16 +57,12 @@ class ProtocolFuzzTest {
       for (int i = 0; i < 8; i++) {
         long[] words = randomWords();
         int kind = random.nextInt(Kind.values().length + 1);
-        words[0] =
-            WireFormat.firstWord(Kind.HELLO, random.nextInt(2), connection.idAtPeer()) | kind;
-        // A header too short to name its sender cannot be told from a dead peer's.
+        words[0] = WireFormat.firstWord(Kind.MESSAGE, random.nextInt(2)) | kind;
+
         send(connection, words, random.nextInt(MOST_WORDS * Long.BYTES + 1));
       }
       // Whatever those did, this one ends the connection if it is still there.
-      send(
-          connection,
-          new long[] {WireFormat.firstWord(Kind.HELLO, 0, connection.idAtPeer()) | 0xffff},
-          8);
+      send(connection, new long[] {0xffff}, 8);
       rogue.stepUntil(connection::hasEnded);
 
       assertThat(failureOf(pending))
@@ -88,19 +84,18 @@ class ProtocolFuzzTest {
     int sound = 0;
     for (int round = 0; round < 20_000; round++) {
       long[] words = randomWords();
-      words[1] = random.nextInt(4) == 0 ? words[1] : WireFormat.VERSION;
+
       try {
         Hello hello =
             Hello.decode(
-                words[1],
                 MemorySegment.ofArray(words)
                     .asSlice(16, random.nextInt(MOST_WORDS * Long.BYTES - 15)));
-        assertThat(hello.senderId()).isBetween(1, WireFormat.MAX_SENDER);
+
         assertThat(Math.min(hello.window(), hello.peerTimeoutMillis())).isPositive();
         assertThat(hello.maxMessageSize()).isNotNegative();
         sound++;
       } catch (IllegalArgumentException e) {
-        assertThat(e).hasMessageMatching("its? .*(protocol version|bytes|out of range).*");
+        assertThat(e).hasMessageMatching("its? .*(bytes|out of range).*");
       }
     }
     assertThat(sound).isPositive();
@@ -125,7 +120,7 @@ class ProtocolFuzzTest {
     long bodySize = random.nextInt(3) * 4;
     Delivery delivery = Delivery.values()[random.nextInt(3)];
     new RawMessage(rogue.transfers.operations(), to, block, bodySize)
-        .post(headerSize, delivery, random.nextBoolean())
+        .post(headerSize, delivery)
         .attach(Outcome.IGNORED, 0);
   }
 
@@ -138,11 +133,8 @@ class ProtocolFuzzTest {
       size = bodySize;
     }
 
-    Operation post(int headerSize, Delivery delivery, boolean traced) {
-      posted(
-          connection()
-              .lane()
-              .sendMessage(this, WireFormat.MESSAGE_ID, address, headerSize, delivery, traced));
+    Operation post(int headerSize, Delivery delivery) {
+      posted(connection().lane().sendMessage(this, 0, address, headerSize, delivery));
       return this;
     }
 

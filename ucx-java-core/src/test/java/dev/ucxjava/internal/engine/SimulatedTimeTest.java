@@ -57,9 +57,9 @@ class SimulatedTimeTest {
   void aCloseThatIsNotAnsweredEndsAtItsTimeout() {
     Connection dialled = connect();
     dialled.close();
-    // A sign of life, so that the peer's timeout runs out later than the close's.
     pass(MARGIN.multipliedBy(20), client);
-    dialled.liveness().heard();
+    // A sign of life, so that the peer's timeout runs out later than the close's.
+    accepted.lane().heartbeat();
 
     pass(BareEngine.TIMEOUT.minus(MARGIN.multipliedBy(21)), client);
     assertThat(dialled.state()).isEqualTo(State.LEAVING);

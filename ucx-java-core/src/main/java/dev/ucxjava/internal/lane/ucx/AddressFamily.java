@@ -14,16 +14,14 @@ enum AddressFamily {
   }
 
   void check(InetSocketAddress address) {
-    if (address.isUnresolved()) {
-      throw new IllegalArgumentException("unknown host " + address.getHostString());
-    }
+    SocketAddresses.requireResolved(address);
     if (!includes(address)) {
       throw new IllegalArgumentException(
           SocketAddresses.format(address)
               + (this == IPV6
                   ? " is an IPv4 address, but this context is set up for IPv6"
                   : " is an IPv6 address, but this context is set up for IPv4")
-              + "; UCX serves one family at a time, chosen by the option TCP_AF_PRIO=inet or inet6");
+              + "; the plain wire serves one family at a time, chosen by the option TCP_AF_PRIO=inet or inet6");
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.lane.ucx;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Transport;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.lane.framed.DeviceCopier;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
@@ -24,10 +25,7 @@ final class DeviceRoutes {
 
   private static final Pattern ESTIMATE = Pattern.compile(" \\S+ MB/s \\S+ us$");
   private static final String AT_ONCE = "eager copy-in, finished within the call";
-  private static final Optional<String> NO_LANE =
-      Optional.of(
-          "the connection has no cuda_ipc lane: the peer is this process, is on another host or"
-              + " has no CUDA, or one side's TLS option leaves cuda_ipc out");
+  private static final Optional<String> NO_LANE = Optional.of(DeviceCopier.NO_LANE);
 
   /** Asking takes microseconds, so a run of equal messages is sampled. */
   private static final long SAMPLING_NANOS = TimeUnit.MILLISECONDS.toNanos(25);

@@ -1,9 +1,14 @@
 package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.lane.framed.DeviceCopier;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.memory.Accelerator;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.MemoryKind;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.os.HostAddresses;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,11 +19,13 @@ import java.util.ServiceLoader;
 import org.jspecify.annotations.Nullable;
 
 /** A context's dealings with the {@link Accelerator}, all of which are nothing if there is none. */
-final class Devices {
+final class Devices implements DeviceCopier {
   private static final @Nullable Accelerator ACCELERATOR =
       ServiceLoader.load(Accelerator.class, Accelerator.class.getClassLoader())
           .findFirst()
           .orElse(null);
+
+  private static final boolean HAS_GPU = HostAddresses.mayHaveGpu();
 
   private static final List<String> PROTOCOL_KEYS =
       List.of("RNDV_SCHEME", "RNDV_THRESH", "CUDA_IPC_ENABLE_GET_ZCOPY");
@@ -35,7 +42,8 @@ final class Devices {
     this.environment = environment;
   }
 
-  boolean isProvided() {
+  @Override
+  public boolean isProvided() {
     return ACCELERATOR != null;
   }
 
@@ -63,13 +71,31 @@ final class Devices {
     }
   }
 
-  /** Copies between host and device, and returns a status. */
-  int copy(long source, long target, long size) {
-    boolean copied = ACCELERATOR != null && ACCELERATOR.copy(source, target, size);
-    return (copied ? UcxStatus.OK : UcxStatus.INVALID_ADDRESS).code();
+  /** A loan may be a raw pointer to a device's memory, which only the kernel can tell for sure. */
+  @Override
+  public boolean isOnDevice(Transfer transfer) {
+    MemoryOwner memory = transfer.memory();
+    return memory != null
+        && memory.kind() != MemoryKind.HOST
+        && (memory.kind().isOnDevice()
+            || (HAS_GPU
+                && memory.kind() == MemoryKind.UNKNOWN
+                && transfer.size() > 0
+                && !HostAddresses.isReadable(transfer.address())));
   }
 
-  @Nullable HostBuffer takeHostBuffer(long size) {
+  @Override
+  public boolean copy(long source, long target, long size) {
+    return ACCELERATOR != null && ACCELERATOR.copy(source, target, size);
+  }
+
+  /** As {@link #copy}, with a status for a result. */
+  int copyForStatus(long source, long target, long size) {
+    return (copy(source, target, size) ? UcxStatus.OK : UcxStatus.INVALID_ADDRESS).code();
+  }
+
+  @Override
+  public @Nullable HostBuffer takeHostBuffer(long size) {
     return ACCELERATOR == null ? null : ACCELERATOR.takeHostBuffer(size);
   }
 

@@ -31,7 +31,8 @@ final class PinnedStaging {
     /** Brings a received message to the device, gives the memory back, and returns a status. */
     int finish(Transfer transfer, int status) {
       boolean due = receives && status == Status.OK && transfer.isAwaited();
-      int result = due ? devices.copy(address(), transfer.address(), transfer.size()) : status;
+      int result =
+          due ? devices.copyForStatus(address(), transfer.address(), transfer.size()) : status;
       pinned.giveBack().run();
       return result;
     }
@@ -53,7 +54,7 @@ final class PinnedStaging {
     if (pinned == null) {
       return;
     }
-    if (devices.copy(send.address(), pinned.address(), send.size()) == Status.OK) {
+    if (devices.copy(send.address(), pinned.address(), send.size())) {
       request.goThrough(new Stage(pinned, devices, false));
     } else {
       // UCX meets the same fault, and reports it.

@@ -20,15 +20,9 @@ final class RequestTable {
         public void completed(int status) {}
 
         @Override
-        public void tick(boolean advanced) {}
-
-        @Override
         public boolean isAwaited() {
           return true;
         }
-
-        @Override
-        public void abandon(UcxException failure) {}
       };
 
   private final UcpWorker worker;
@@ -56,7 +50,7 @@ final class RequestTable {
   /** Takes what a call under {@link #next()} returned, and gives a {@link LaneStatus}. */
   int posted(UcxRequest request, Transfer transfer, long result) {
     if (!Status.isRequest(result)) {
-      request.marks.clear();
+
       return request.finish(transfer, 0, (int) result);
     }
     request.transfer = transfer;
@@ -109,7 +103,7 @@ final class RequestTable {
     for (int slot = 0; size() > 0 && slot < requests.length; slot++) {
       Transfer transfer = requests[slot].transfer;
       if (transfer != null && transfer.isAwaited()) {
-        transfer.tick(requests[slot].marks.anyPassed());
+        transfer.tick();
       }
     }
   }
@@ -139,7 +133,7 @@ final class RequestTable {
   private void vacate(UcxRequest request) {
     worker.freeRequest(request.handle);
     request.transfer = null;
-    request.marks.clear();
+
     freeSlots[freeCount++] = request.slot;
   }
 

@@ -19,7 +19,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A lane that is one {@code ucp_ep_h}. Every send of the library is a downcall in this file. */
+/**
+ * A lane that is one {@code ucp_ep_h}. It serves the plain wire as it is, and the managed one under
+ * a {@link UcxPipe}.
+ */
 final class UcxLane implements Lane {
   private static final MethodHandle SEND_TAGGED = Signature.UCP_TAG_SEND_NBX.downcall();
   private static final MethodHandle SEND_SYNCHRONOUSLY = Signature.UCP_TAG_SEND_SYNC_NBX.downcall();
@@ -68,6 +71,7 @@ final class UcxLane implements Lane {
     this.parameters = worker.parameters();
     this.devices = devices;
     this.remoteAddress = remoteAddress;
+    this.onRdma = network.hasRdma();
     this.staging = new PinnedStaging(devices, this);
     this.routes = new DeviceRoutes(worker, devices, this);
   }
@@ -82,8 +86,8 @@ final class UcxLane implements Lane {
     }
   }
 
-  @Override
-  public boolean trySendMessage(int id, long header, long headerSize, long address, long size) {
+  /** Sends an active message only if UCX can do so within the call. */
+  boolean trySendUntraced(int id, long header, long headerSize, long address, long size) {
     try {
       long atOnce = RequestParameters.AT_ONCE;
       return (long) SEND_MESSAGE.invokeExact(handle, id, header, headerSize, address, size, atOnce)
@@ -111,11 +115,19 @@ final class UcxLane implements Lane {
     return requests.posted(request, send, result);
   }
 
+  /** UCX's reply flag tells the peer which of its lanes it came on. */
   @Override
-  public int sendMessage(
-      Transfer send, int id, long header, long headerSize, Delivery delivery, boolean traced) {
+  public int sendMessage(Transfer send, int id, long header, long headerSize, Delivery delivery) {
+    return sendMessage(send, id, header, headerSize, UcpEndpoint.messageFlags(delivery, true));
+  }
+
+  int sendUntraced(Transfer send, int id, long header, long headerSize, Delivery delivery) {
+    return sendMessage(send, id, header, headerSize, UcpEndpoint.messageFlags(delivery, false));
+  }
+
+  private int sendMessage(Transfer send, int id, long header, long headerSize, int flags) {
     UcxRequest request = prepare(send);
-    int flags = UcpEndpoint.messageFlags(delivery, traced);
+
     long options = parameters.forSending(request.slot, request.type, flags);
     long result;
     try {
@@ -158,23 +170,14 @@ final class UcxLane implements Lane {
   }
 
   @Override
-  public void opened() {
-    List<Transport> transports = transports();
-    if (!transports.isEmpty() && !transports.getFirst().name().equals("tcp")) {
-      network.quietenTcp();
-    }
-    localAddress = state == State.USABLE ? endpoint.localAddress() : null;
-  }
-
-  @Override
   public int flush(Transfer flush) {
     wasFlushed = true;
     return postFlush(flush);
   }
 
   @Override
-  public RemoteMemory reach(byte[] key, long address) {
-    return network.reach(endpoint, key, address, onRdma);
+  public RemoteMemory reach(byte[] key, long address, long size, long lease) {
+    return network.reach(this, endpoint, key, address, onRdma);
   }
 
   @Override
@@ -188,8 +191,8 @@ final class UcxLane implements Lane {
   }
 
   @Override
-  public boolean cut(boolean failed) {
-    network.forget(handle, this, failed || state == State.BROKEN);
+  public boolean cut() {
+    network.forget(handle, this);
     if (state == State.CLOSED) {
       return true;
     }
@@ -226,6 +229,9 @@ final class UcxLane implements Lane {
 
   @Override
   public @Nullable InetSocketAddress localAddress() {
+    if (localAddress == null && remoteAddress != null && isUsable()) {
+      localAddress = endpoint.localAddress();
+    }
     return localAddress;
   }
 
@@ -243,8 +249,14 @@ final class UcxLane implements Lane {
     return user;
   }
 
-  boolean isOnRdma() {
-    return onRdma;
+  /** Whether an adapter can do its gets and puts. On UD alone, UCX would emulate them. */
+  boolean hasRemoteAccess() {
+    return lastTransports.stream()
+        .anyMatch(each -> !each.name().startsWith("ud_") && RdmaTransports.anyIn(List.of(each)));
+  }
+
+  boolean isClosed() {
+    return state == State.CLOSED;
   }
 
   boolean isUsable() {
@@ -257,7 +269,7 @@ final class UcxLane implements Lane {
       state = State.BROKEN;
     }
     if (user != null) {
-      user.lose(status);
+      user.lose(status, null);
     }
   }
 

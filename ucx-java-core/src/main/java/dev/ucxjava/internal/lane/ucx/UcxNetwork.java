@@ -2,33 +2,32 @@ package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
-import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.lane.Mapping;
+import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.lane.Port;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
-import dev.ucxjava.internal.ucx.UcpContext;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
 import dev.ucxjava.internal.ucx.UcpListener;
 import dev.ucxjava.internal.ucx.UcpRemoteKey;
+import dev.ucxjava.internal.ucx.UcpStreams;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import dev.ucxjava.internal.ucx.WorkerCallbacks;
-import dev.ucxjava.internal.ucx.quirks.QueueRepair;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A network that is one UCP worker. */
-final class UcxNetwork implements Network {
+/** A network that is one UCP worker: the plain wire's, or a {@link Hub}'s. */
+final class UcxNetwork implements PlainNetwork {
   private final UcxContext context;
-  private final Wire wire;
   private final boolean detectsFailures;
   private final Devices devices;
   private final UcpWorker worker;
@@ -43,23 +42,58 @@ final class UcxNetwork implements Network {
   private boolean progressedAside;
 
   private boolean abandoned;
+  private @Nullable MessageSink sink;
 
-  UcxNetwork(
-      UcxContext context, UcpContext handle, Devices devices, Wire wire, boolean detectsFailures) {
+  /** Made on first use, which a hub never makes. */
+  private @Nullable UcpStreams streams;
+
+  UcxNetwork(UcxContext context, boolean detectsFailures) {
     this.context = context;
-    this.wire = wire;
     this.detectsFailures = detectsFailures;
-    this.devices = devices;
-    this.worker = UcpWorker.create(handle, UcxPort.MANAGED_CLIENT_ID, new Callbacks());
+    this.devices = context.devices;
+    this.worker = UcpWorker.create(context.handle, new Callbacks());
     this.requests = new RequestTable(worker);
-    this.arrivals =
-        new UcxArrivals(
-            worker,
-            requests,
-            devices,
-            lanes,
-            context.rdma().any() ? context.rdmaBuffers() : null,
-            wire == Wire.MANAGED);
+    this.arrivals = new UcxArrivals(worker, requests, context);
+  }
+
+  @Override
+  public void recordWith(MessageSink sink) {
+    this.sink = sink;
+  }
+
+  @Override
+  public boolean drainTags(TagSink taker) {
+    boolean any = false;
+    for (long handle = worker.probe(); handle != 0; handle = worker.probe()) {
+      taker.arrived(worker.probedTag(), worker.probedSize(), handle);
+      any = true;
+    }
+    return any;
+  }
+
+  @Override
+  public boolean drainStreams(Function<Lane.User, StreamSink> sinks) {
+    if (streams == null) {
+      streams = new UcpStreams(worker);
+    }
+    boolean any = false;
+    for (long handle = streams.nextReady(); handle != 0; handle = streams.nextReady()) {
+      Lane.User user = userOf(handle);
+      if (user == null) {
+        streams.drain(handle, (_, _, _) -> {});
+      } else {
+        StreamSink reader = sinks.apply(user);
+        streams.drain(handle, reader::arrived);
+        reader.caughtUp();
+      }
+      any = true;
+    }
+    return any;
+  }
+
+  @Override
+  public Mapping.Source mappings() {
+    return new UcxMapping.OfContext(context.handle);
   }
 
   @Override
@@ -73,22 +107,16 @@ final class UcxNetwork implements Network {
   }
 
   @Override
-  public boolean movesOnlyHostMemory() {
-    return context.movesOnlyHostMemory();
-  }
-
-  @Override
   public Lane connect(InetSocketAddress address, @Nullable InetSocketAddress from) {
-    context.family().check(address);
+    context.family.check(address);
     if (from != null) {
-      context.family().check(from);
+      context.family.check(from);
     }
-    return add(
-        UcpEndpoint.connect(worker, address, from, detectsFailures, wire == Wire.MANAGED), address);
+    return add(UcpEndpoint.connect(worker, address, from, detectsFailures), address);
   }
 
   @Override
-  public Lane connect(byte[] address) {
+  public UcxLane connect(byte[] address) {
     return add(UcpEndpoint.toWorker(worker, address, detectsFailures), null);
   }
 
@@ -99,10 +127,9 @@ final class UcxNetwork implements Network {
 
   @Override
   public Port listen(InetSocketAddress address, Consumer<Port.Client> onClient) {
-    context.family().check(address);
+    context.family.check(address);
     int number = ports.size() + 1;
-    UcxPort port =
-        new UcxPort(UcpListener.bind(worker, address, number), context.family(), onClient);
+    UcxPort port = new UcxPort(UcpListener.bind(worker, address, number), context.family, onClient);
     ports.put(number, port);
     return port;
   }
@@ -120,14 +147,14 @@ final class UcxNetwork implements Network {
    */
   @Override
   public void socketClosed() {
-    if (!context.version().atLeast(1, 22) && !abandoned) {
+    if (!context.handle.version().atLeast(1, 22) && !abandoned) {
       worker.progress();
       progressedAside = true;
     }
   }
 
   @Override
-  public boolean progress() {
+  public boolean progress(boolean all) {
     progressedAside = false;
     devices.attachThread();
     return worker.progress();
@@ -159,23 +186,12 @@ final class UcxNetwork implements Network {
   }
 
   @Override
-  public void timeIs(long now) {
-    worker.tcp().timeIs(now);
-  }
-
-  @Override
   public void tick() {
     requests.tick();
   }
 
   @Override
-  public List<String> obstacles() {
-    return QueueRepair.blockedQueues();
-  }
-
-  @Override
   public boolean arm() {
-    worker.tcp().pollNext();
     return worker.events().arm();
   }
 
@@ -189,8 +205,9 @@ final class UcxNetwork implements Network {
     worker.events().signal();
   }
 
+  /** A client whose request has only just been read must be rejected, or its socket stays open. */
   @Override
-  public boolean hearLastClients() {
+  public boolean windDown() {
     if (!ports.isEmpty()) {
       worker.awaitBackgroundThread();
     }
@@ -209,26 +226,40 @@ final class UcxNetwork implements Network {
     worker.destroy();
   }
 
+  /** Has the sink given the messages with those ids, whose eager bodies it cannot keep. */
+  void lendMessages(MessageSink taker, int... ids) {
+    sink = taker;
+    Arrays.stream(ids).forEach(id -> worker.acceptMessages(id, false));
+  }
+
+  int descriptor() {
+    return worker.events().descriptor();
+  }
+
+  boolean isAbandoned() {
+    return abandoned;
+  }
+
+  boolean hasRdma() {
+    return context.rdma.any();
+  }
+
   boolean detectsFailures() {
     return detectsFailures;
   }
 
-  /** Takes TCP out of the fast loop, as a connection has opened on something quicker. */
-  void quietenTcp() {
-    worker.tcp().takeOver();
-  }
-
   RdmaBuffers rdmaBuffers() {
-    return context.rdmaBuffers();
+    return context.rdmaBuffers;
   }
 
   boolean letsWritesOutlive(List<Transport> transports) {
-    return context.rdma().letsWritesOutlive(transports);
+    return context.rdma.letsWritesOutlive(transports);
   }
 
-  RemoteMemory reach(UcpEndpoint endpoint, byte[] key, long address, boolean onRdma) {
+  RemoteMemory reach(UcxLane lane, UcpEndpoint endpoint, byte[] key, long address, boolean onRdma) {
     return new UcxRemoteMemory(
         UcpRemoteKey.unpack(worker, endpoint, key),
+        lane,
         requests,
         onRdma ? rdmaBuffers() : null,
         address,
@@ -236,14 +267,16 @@ final class UcxNetwork implements Network {
         detectsFailures);
   }
 
-  void forget(long handle, UcxLane lane, boolean failed) {
+  void forget(long handle, UcxLane lane) {
     lanes.remove(handle, lane);
-    if (failed) {
-      QueueRepair.suspect(context.version());
-    }
   }
 
-  private Lane add(UcpEndpoint endpoint, @Nullable InetSocketAddress remoteAddress) {
+  private Lane.@Nullable User userOf(long handle) {
+    UcxLane lane = lanes.get(handle);
+    return lane == null ? null : lane.user();
+  }
+
+  private UcxLane add(UcpEndpoint endpoint, @Nullable InetSocketAddress remoteAddress) {
     UcxLane lane = new UcxLane(this, worker, requests, devices, endpoint, remoteAddress);
     lanes.add(endpoint.handle(), lane);
     return lane;
@@ -259,21 +292,20 @@ final class UcxNetwork implements Network {
     @Override
     public boolean messageArrived(
         int id,
-        MemorySegment memory,
-        long headerOffset,
+        long header,
         int headerSize,
         long data,
         long size,
         boolean rendezvous,
         long replyEndpoint) {
-      Arrivals.MessageSink sink = arrivals.sink();
+
       if (abandoned || sink == null) {
         return false;
       }
       long handle = rendezvous || size > 0 ? data : 0;
       Arrivals.Form form = rendezvous ? Arrivals.Form.RENDEZVOUS : Arrivals.Form.EAGER;
-      sink.arrived(id, memory, headerOffset, headerSize, form, handle, size, replyEndpoint);
-      return handle != 0;
+      return sink.arrived(userOf(replyEndpoint), id, header, headerSize, form, handle, size)
+          && handle != 0;
     }
 
     @Override

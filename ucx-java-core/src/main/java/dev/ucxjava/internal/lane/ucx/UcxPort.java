@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.lane.ucx;
 
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.lane.Port;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
 import dev.ucxjava.internal.ucx.UcpListener;
@@ -10,9 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A UCP listener. */
 final class UcxPort implements Port {
-  /** "ucx-java" in ASCII: tells managed clients from other UCX clients before they are accepted. */
-  static final long MANAGED_CLIENT_ID = 0x7563782d6a617661L;
-
   /** A client of this listener's. */
   record Request(UcpListener listener, UcpConnectionRequest request, AddressFamily family)
       implements Client {
@@ -20,11 +16,6 @@ final class UcxPort implements Port {
     public @Nullable InetSocketAddress address() {
       InetSocketAddress address = request.clientAddress();
       return address != null && family.includes(address) ? address : null;
-    }
-
-    @Override
-    public Wire wire() {
-      return request.clientId() == MANAGED_CLIENT_ID ? Wire.MANAGED : Wire.PLAIN;
     }
 
     @Override

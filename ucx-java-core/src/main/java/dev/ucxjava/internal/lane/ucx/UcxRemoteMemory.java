@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.AtomicOperation;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.ucx.UcpRemoteKey;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A peer's region behind a {@code ucp_rkey_h}. */
 final class UcxRemoteMemory implements RemoteMemory {
   private final UcpRemoteKey key;
+  private final UcxLane lane;
   private final RequestTable requests;
   private final @Nullable RdmaBuffers rdma;
   private final long start;
@@ -17,12 +19,14 @@ final class UcxRemoteMemory implements RemoteMemory {
 
   UcxRemoteMemory(
       UcpRemoteKey key,
+      UcxLane lane,
       RequestTable requests,
       @Nullable RdmaBuffers rdma,
       long start,
       boolean oldProtocols,
       boolean detectsFailures) {
     this.key = key;
+    this.lane = lane;
     this.requests = requests;
     this.rdma = rdma;
     this.start = start;
@@ -44,6 +48,9 @@ final class UcxRemoteMemory implements RemoteMemory {
 
   @Override
   public int put(Transfer put, long offset) {
+    if (!lane.isUsable()) {
+      return UcxStatus.CONNECTION_RESET.code();
+    }
     UcxRequest request = prepare(put);
     if (rdma != null) {
       request.use(rdma.forPut(put.memory(), put.address(), put.size()));
@@ -54,6 +61,9 @@ final class UcxRemoteMemory implements RemoteMemory {
 
   @Override
   public int get(Transfer get, long offset) {
+    if (!lane.isUsable()) {
+      return UcxStatus.CONNECTION_RESET.code();
+    }
     UcxRequest request = prepare(get);
     if (rdma != null) {
       request.use(rdma.forGet(get.memory(), get.address(), get.size()));
@@ -61,6 +71,11 @@ final class UcxRemoteMemory implements RemoteMemory {
     }
     long result = key.get(request.buffer, get.size(), start + offset, request.type, request.slot);
     return requests.posted(request, get, result);
+  }
+
+  @Override
+  public int flush(Transfer flush) {
+    return lane.isUsable() ? lane.flush(flush) : UcxStatus.CONNECTION_RESET.code();
   }
 
   @Override

@@ -12,8 +12,6 @@ final class UcxRequest {
   /** UCX knows a request by this number, never by an object. */
   final int slot;
 
-  final ProgressMarks marks = new ProgressMarks();
-
   long buffer;
   long count;
   BufferType type = BufferType.HOST;

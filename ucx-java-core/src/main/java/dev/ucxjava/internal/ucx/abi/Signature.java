@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ImmutableEnumChecker") // a descriptor is immutable, though not marked so
 public enum Signature {
   UCP_WORKER_PROGRESS(JAVA_INT, JAVA_LONG),
-  UCT_TCP_IFACE_PROGRESS(JAVA_INT, JAVA_LONG),
   UCP_REQUEST_CHECK_STATUS(JAVA_BYTE, JAVA_LONG),
   UCP_REQUEST_FREE(null, JAVA_LONG),
 

@@ -1,0 +1,393 @@
+package dev.ucxjava.internal.lane.framed;
+
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.LaneStatus;
+import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.os.NativeMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bytes of one message on their way in, from its frame until they have been fetched or dropped
+ * and have all come. Whatever comes before a fetch is kept, and whatever comes after it goes
+ * straight to its place. One object serves many in turn.
+ */
+@SuppressWarnings("ReferenceEquality")
+final class Body {
+  /** Up to this size a kept body needs no block of the pool. */
+  private static final int SHORT = 96;
+
+  /** Where the bytes are that have not come. */
+  private enum Source {
+    /** All are at {@link #address}, for as long as the frame is being announced. */
+    HERE,
+    STREAM,
+    /** With the sender, until they are asked for. */
+    OFFER,
+    /** The pipe brings them when it is asked to. */
+    RENDEZVOUS,
+    /** The pipe is bringing them to our own memory. */
+    PREFETCH,
+    /** They never will come. */
+    LOST;
+
+    private static final Source[] ALL = values();
+  }
+
+  final int handle;
+
+  private final Framing framing;
+  private final Bodies table;
+  private @Nullable FramedLane lane;
+
+  /** A number, which G1 does not fence. */
+  private int source;
+
+  private long size;
+  private long arrived;
+  private long address;
+  private long offer;
+  private Pipe.@Nullable Rendezvous rendezvous;
+
+  /** Whether the handle is still somebody's to fetch or drop. */
+  private boolean unclaimed;
+
+  private @Nullable MemorySegment few;
+  private @Nullable Block block;
+  private @Nullable Transfer target;
+  private @Nullable Cursor cursor;
+
+  Body(Framing framing, Bodies table, int handle) {
+    this.framing = framing;
+    this.table = table;
+    this.handle = handle;
+  }
+
+  Body here(FramedLane from, long length, long at) {
+    address = at;
+    return begin(from, length, Source.HERE);
+  }
+
+  Body streaming(FramedLane from, long length) {
+    return begin(from, length, Source.STREAM);
+  }
+
+  Body offered(FramedLane from, long length, long number) {
+    offer = number;
+    return begin(from, length, Source.OFFER);
+  }
+
+  Body by(FramedLane from, Pipe.Rendezvous announced) {
+    rendezvous = announced;
+    return begin(from, announced.size(), Source.RENDEZVOUS);
+  }
+
+  boolean isUnclaimed() {
+    return unclaimed;
+  }
+
+  long missing() {
+    return size - arrived;
+  }
+
+  /** Where the next bytes of the stream go, or null if they are kept or dropped. */
+  @Nullable Cursor cursor() {
+    return cursor;
+  }
+
+  /** Copies a body that was here for its announcement alone, and that nobody has taken. */
+  void keep() {
+    comeFrom(Source.STREAM);
+    put(address, size);
+  }
+
+  /** Has the pipe bring a body that nobody has taken, as its sender must not wait for a receive. */
+  void prefetch() {
+    Block memory = takeBlock();
+    if (memory == null) {
+      return;
+    }
+    block = memory;
+    comeFrom(Source.PREFETCH);
+    lane().countPrefetch(1);
+    // The pipe may outlast a drop, so it has a reference of its own.
+    var _ = memory.tryRetain();
+    Transfer prefetch = new Prefetch(memory, size);
+    int status = takeRendezvous().fetch(prefetch);
+    if (!LaneStatus.isPending(status)) {
+      prefetch.completed(status);
+    }
+  }
+
+  /** Takes the next bytes of the stream. */
+  void put(long from, long count) {
+    if (cursor != null) {
+      finishIf(cursor.put(from, count), count);
+      return;
+    }
+    if (unclaimed) {
+      store(from, count);
+    }
+    arrived += count;
+    recycleIfDone();
+  }
+
+  /** So many bytes have been put at the {@link #cursor()}. */
+  void filled(long count) {
+    finishIf(Objects.requireNonNull(cursor).advance(count), count);
+  }
+
+  /** Returns a {@link LaneStatus}. */
+  int fetch(Transfer receive) {
+    unclaimed = false;
+    Source from = source();
+    if (from == Source.HERE) {
+      int status = table.copy(address, receive);
+      recycle();
+      return status;
+    }
+    if (from == Source.LOST || (!lane().isAlive() && !isWhole())) {
+      abandon();
+      return UcxStatus.CONNECTION_RESET.code();
+    }
+    if (from == Source.RENDEZVOUS) {
+      Pipe.Rendezvous announced = takeRendezvous();
+      recycle();
+      return announced.fetch(receive);
+    }
+    if (from == Source.PREFETCH) {
+      target = receive;
+      return framing.pending();
+    }
+    if (from == Source.OFFER) {
+      return fetchOffer(receive);
+    }
+    return redirect(receive);
+  }
+
+  /** Has the rest of the stream go to a transfer that is pending already. */
+  void directTo(Transfer receive, Cursor opened) {
+    unclaimed = false;
+    target = receive;
+    cursor = opened;
+  }
+
+  @Nullable Block adopt() {
+    Block whole = isWhole() ? block : null;
+    if (whole != null) {
+      block = null;
+      recycle();
+    }
+    return whole;
+  }
+
+  void drop() {
+    unclaimed = false;
+    if (source() == Source.OFFER) {
+      lane().decline(offer);
+    }
+    abandon();
+  }
+
+  /** The lane has ended before all bytes had come. */
+  void lose(int status) {
+    comeFrom(Source.LOST);
+    endTarget(status);
+    releaseBlock();
+    recycleIfDone();
+  }
+
+  private Body begin(FramedLane from, long length, Source first) {
+    if (lane != from) {
+      lane = from;
+    }
+    size = length;
+    arrived = 0;
+    unclaimed = true;
+    comeFrom(first);
+    return this;
+  }
+
+  private int fetchOffer(Transfer receive) {
+    Cursor opened = framing.open(receive, true);
+    if (opened == null || size == 0) {
+      framing.close(opened);
+      drop();
+      return opened == null ? UcxStatus.INVALID_ADDRESS.code() : LaneStatus.OK;
+    }
+    comeFrom(Source.STREAM);
+    directTo(receive, opened);
+    lane().fetch(offer, this);
+    return framing.pending();
+  }
+
+  /** Copies what has come, and has the rest follow. */
+  private int redirect(Transfer receive) {
+    Cursor opened = framing.open(receive, true);
+    boolean copied = opened != null && (arrived == 0 || opened.put(keptAddress(), arrived));
+    releaseBlock();
+    if (opened != null && copied && arrived < size) {
+      directTo(receive, opened);
+      return framing.pending();
+    }
+    framing.close(opened);
+    recycleIfDone();
+    return copied ? LaneStatus.OK : UcxStatus.INVALID_ADDRESS.code();
+  }
+
+  /** Lets go of all but the bytes that the stream or the pipe will still bring. */
+  private void abandon() {
+    releaseBlock();
+    if (rendezvous != null) {
+      takeRendezvous().drop();
+    }
+    if (source() != Source.STREAM && source() != Source.PREFETCH) {
+      comeFrom(Source.LOST);
+    }
+    recycleIfDone();
+  }
+
+  private void store(long from, long count) {
+    if (size <= SHORT) {
+      if (few == null) {
+        few = MemorySegment.ofArray(new long[SHORT / Long.BYTES]);
+      }
+      MemorySegment.copy(NativeMemory.ALL, from, few, arrived, count);
+      return;
+    }
+    if (arrived == 0) {
+      block = takeBlock();
+    }
+    if (block != null) {
+      NativeMemory.copy(from, block.address() + arrived, count);
+    }
+  }
+
+  private long keptAddress() {
+    return block != null ? block.address() : table.toNative(Objects.requireNonNull(few), arrived);
+  }
+
+  private @Nullable Block takeBlock() {
+    try {
+      return framing.pool.take(size);
+    } catch (OutOfMemoryError e) {
+      comeFrom(Source.LOST);
+      lane()
+          .giveUp(
+              UcxStatus.NO_MEMORY, e.getMessage() + " for one of its messages; set maxMessageSize");
+      return null;
+    }
+  }
+
+  private void finishIf(boolean copied, long count) {
+    arrived += count;
+    if (!copied) {
+      endTarget(UcxStatus.INVALID_ADDRESS.code());
+    } else if (arrived == size) {
+      endTarget(LaneStatus.OK);
+    }
+    recycleIfDone();
+  }
+
+  private void endTarget(int status) {
+    framing.close(cursor);
+    cursor = null;
+    if (target != null) {
+      framing.complete(target, status);
+      target = null;
+    }
+  }
+
+  private void prefetched(int status) {
+    lane().countPrefetch(-1);
+    if (status != LaneStatus.OK) {
+      // Its send may have completed, so only the connection can report the loss.
+      lane().broke(status, null);
+      lose(UcxStatus.CONNECTION_RESET.code());
+      return;
+    }
+    comeFrom(Source.STREAM);
+    arrived = size;
+    if (target != null) {
+      endTarget(table.copy(keptAddress(), target));
+    }
+    recycleIfDone();
+  }
+
+  private boolean isWhole() {
+    return source() == Source.STREAM && arrived == size;
+  }
+
+  private void recycleIfDone() {
+    if (!unclaimed && (isWhole() || source() == Source.LOST)) {
+      recycle();
+    }
+  }
+
+  private void recycle() {
+    unclaimed = false;
+    releaseBlock();
+    table.recycle(this);
+  }
+
+  private void releaseBlock() {
+    if (block != null) {
+      block.release();
+      block = null;
+    }
+  }
+
+  private Pipe.Rendezvous takeRendezvous() {
+    Pipe.Rendezvous announced = Objects.requireNonNull(rendezvous);
+    rendezvous = null;
+    return announced;
+  }
+
+  private FramedLane lane() {
+    return Objects.requireNonNull(lane);
+  }
+
+  private Source source() {
+    return Source.ALL[source];
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  private void comeFrom(Source next) {
+    source = next.ordinal();
+  }
+
+  private final class Prefetch extends Transfer {
+    Prefetch(Block into, long length) {
+      memory = into;
+      address = into.address();
+      size = length;
+    }
+
+    @Override
+    public void completed(int status) {
+      Objects.requireNonNull(memory).release();
+      prefetched(status);
+    }
+
+    /** A receive that waits for it must not outlast the lane. */
+    @Override
+    public void tick() {
+      if (!lane().isAlive()) {
+        endTarget(UcxStatus.CONNECTION_RESET.code());
+      }
+    }
+
+    @Override
+    public boolean isAwaited() {
+      return target != null;
+    }
+
+    @Override
+    public void abandon(UcxException failure) {
+      endTarget(UcxStatus.CANCELED.code());
+    }
+  }
+}

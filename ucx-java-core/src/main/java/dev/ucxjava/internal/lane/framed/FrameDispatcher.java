@@ -1,0 +1,133 @@
+package dev.ucxjava.internal.lane.framed;
+
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.Arrivals;
+import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.os.NativeMemory;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Checks each frame that a lane reads, and passes it to whom it concerns. */
+final class FrameDispatcher implements FrameReader.Handler {
+  private final Framing framing;
+  private final FramedLane lane;
+  private long offersSeen;
+
+  FrameDispatcher(Framing framing, FramedLane lane) {
+    this.framing = framing;
+    this.lane = lane;
+  }
+
+  @Override
+  public @Nullable Body frameArrived(
+      FrameType type, long word, long label, long header, boolean bodyIsHere) {
+    if (type == FrameType.TAG || type == FrameType.MESSAGE || type.isOffer()) {
+      return message(type, word, label, header, bodyIsHere);
+    }
+    long size = FrameType.bodySize(word);
+    boolean isAccess = type == FrameType.PUT || type == FrameType.GET;
+    if ((word & FrameType.BY_RENDEZVOUS) != 0
+        || FrameType.headerSize(word) != (isAccess ? Long.BYTES : 0)) {
+      return refuse("it sent a malformed " + type);
+    }
+    return switch (type) {
+      case FETCH, DECLINE ->
+          lane.offerAnswered(label, type == FrameType.FETCH)
+              ? null
+              : refuse("it answered an offer that was not made");
+      case PIECE -> {
+        Body body = lane.pieceArrived(size);
+        yield body != null ? body : refuse("it sent bytes that nobody asked for");
+      }
+      case PUT, GET -> access(type == FrameType.PUT, label, NativeMemory.getLong(header), size);
+      case FLUSH -> {
+        lane.say(FrameType.FLUSHED, 0);
+        yield null;
+      }
+      case FLUSHED ->
+          lane.flushedArrived() ? null : refuse("it answered a flush that was not made");
+      // A heartbeat has done its work by arriving.
+      default -> null;
+    };
+  }
+
+  @Override
+  public void violated(String what) {
+    lane.violated(what);
+  }
+
+  private @Nullable Body message(
+      FrameType type, long word, long label, long header, boolean bodyIsHere) {
+    long size = FrameType.bodySize(word);
+    int headerSize = FrameType.headerSize(word);
+    boolean byRendezvous = (word & FrameType.BY_RENDEZVOUS) != 0;
+    Body body;
+    if (byRendezvous) {
+      Pipe.Rendezvous announced = lane.pipe().takeRendezvous();
+      if (announced == null || announced.size() != size) {
+        Optional.ofNullable(announced).ifPresent(Pipe.Rendezvous::drop);
+        return refuse("it named a rendezvous that it had not begun");
+      }
+      body = framing.bodies.take().by(lane, announced);
+    } else if (type.isOffer()) {
+      body = framing.bodies.take().offered(lane, size, ++offersSeen);
+    } else if (size == 0) {
+      announce(type, label, header, headerSize, 0, 0);
+      return null;
+    } else if (bodyIsHere) {
+      body = framing.bodies.take().here(lane, size, header + headerSize);
+    } else {
+      body = framing.bodies.take().streaming(lane, size);
+    }
+    announce(type, label, header, headerSize, body.handle, size);
+    if (type.isOffer()) {
+      return null;
+    }
+    if (!bodyIsHere) {
+      if (lane.isAlive()) {
+        return body;
+      }
+      // The announcement has cut the lane, before its reader knew of this body.
+      body.lose(UcxStatus.CANCELED.code());
+    } else if (body.isUnclaimed() && byRendezvous) {
+      body.prefetch();
+    } else if (body.isUnclaimed()) {
+      body.keep();
+    }
+    return null;
+  }
+
+  private void announce(
+      FrameType type, long label, long header, int headerSize, long handle, long size) {
+    if (type.hasTag()) {
+      framing.sink().tagArrived(lane.user(), label, size, handle);
+    } else {
+      Arrivals.Form form = type.isOffer() ? Arrivals.Form.RENDEZVOUS : Arrivals.Form.EAGER;
+      framing.sink().messageArrived(lane.user(), header, headerSize, form, handle, size);
+    }
+  }
+
+  private @Nullable Body access(boolean writes, long lease, long offset, long size) {
+    if (size == 0) {
+      return null;
+    }
+    Transfer part = framing.sink().accessAsked(lane.user(), lease, offset, size, writes);
+    if (part == null) {
+      return refuse("it reached outside the regions that it may use");
+    }
+    if (!writes) {
+      lane.getArrived(part);
+      return null;
+    }
+    framing.pending();
+    Body body = framing.bodies.take().streaming(lane, size);
+    body.directTo(part, Objects.requireNonNull(framing.open(part, true)));
+    return body;
+  }
+
+  private @Nullable Body refuse(String what) {
+    violated(what);
+    return null;
+  }
+}

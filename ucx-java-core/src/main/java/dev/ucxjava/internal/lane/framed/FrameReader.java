@@ -1,0 +1,228 @@
+package dev.ucxjava.internal.lane.framed;
+
+import dev.ucxjava.internal.os.NativeMemory;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts the bytes of a pipe into frames. A step gets only as many frames as it would if each had
+ * come alone, or a burst would outrun the receives that are posted for it.
+ */
+final class FrameReader {
+  /** What is made of the frames. */
+  interface Handler {
+    /**
+     * The header is valid only during this call, and so is the body if {@code bodyIsHere}. Returns
+     * where a body goes that follows in the stream, or null if it has been dealt with or is none.
+     */
+    @Nullable Body frameArrived(
+        FrameType type, long word, long label, long header, boolean bodyIsHere);
+
+    void violated(String what);
+  }
+
+  private static final int FRAMES_PER_STEP = 16;
+
+  /** Before the lane is ready, a peer has nothing to send but its hello. */
+  private static final long MOST_EARLY_BYTES = 4096;
+
+  private enum State {
+    /** The lane is not ready, so bytes only wait. */
+    EARLY,
+    READING,
+    /** It has whole frames left, and a turn in the next step. */
+    BEHIND,
+    /** It can make nothing of further bytes. */
+    STOPPED,
+    CLOSED
+  }
+
+  private final Framing framing;
+  private final Handler handler;
+  private final Backlog backlog = new Backlog();
+  private State state = State.EARLY;
+  private boolean parsing;
+  private long bytesRead;
+
+  /** The bytes of a body that have yet to come, and where they go; nowhere if that is null. */
+  private long bodyLeft;
+
+  private @Nullable Body body;
+
+  FrameReader(Framing framing, Handler handler) {
+    this.framing = framing;
+    this.handler = handler;
+  }
+
+  void start() {
+    if (state != State.EARLY) {
+      return;
+    }
+    state = State.READING;
+    if (!backlog.isEmpty()) {
+      fallBehind();
+    }
+  }
+
+  long bytesRead() {
+    return bytesRead;
+  }
+
+  boolean isBehind() {
+    return state == State.BEHIND;
+  }
+
+  void received(long address, long size) {
+    bytesRead += size;
+    if (state == State.READING && backlog.isEmpty()) {
+      long used = parse(address, size);
+      if (used < size && state != State.CLOSED) {
+        backlog.append(address + used, size - used);
+      }
+    } else if (state == State.EARLY && bytesRead > MOST_EARLY_BYTES) {
+      violate("it sent messages before the connection was open");
+    } else if (state != State.CLOSED && state != State.STOPPED) {
+      backlog.append(address, size);
+      if (state == State.READING) {
+        parseBacklog();
+      }
+    }
+  }
+
+  void catchUp() {
+    if (state == State.BEHIND) {
+      state = State.READING;
+      parseBacklog();
+    }
+  }
+
+  /** Where the next bytes belong, if they are a body's and somebody wants them. */
+  @Nullable Cursor destination() {
+    return body == null || state != State.READING ? null : body.cursor();
+  }
+
+  /** How many bytes of the stream the {@link #destination()} is for. */
+  long bodyLeft() {
+    return bodyLeft;
+  }
+
+  void filled(long count) {
+    bytesRead += count;
+    Body filling = Objects.requireNonNull(body);
+    passBody(count);
+    filling.filled(count);
+  }
+
+  /** Reads no more, and forgets the body that it was reading. */
+  void stop() {
+    state = state == State.CLOSED ? state : State.STOPPED;
+    body = null;
+  }
+
+  /** Returns the body that was cut short, if any. */
+  @Nullable Body close() {
+    state = State.CLOSED;
+    if (!parsing) {
+      backlog.free();
+    }
+    Body unfinished = body;
+    body = null;
+    return unfinished;
+  }
+
+  private void parseBacklog() {
+    long used = parse(backlog.address(), backlog.size());
+    if (state != State.CLOSED) {
+      backlog.skip(used);
+    }
+  }
+
+  /** Returns how many bytes it has used. */
+  private long parse(long address, long size) {
+    parsing = true;
+    try {
+      long at = address;
+      long end = address + size;
+      int frames = 0;
+      while (at < end && state == State.READING) {
+        long used;
+        if (bodyLeft > 0) {
+          used = readBody(at, end - at);
+        } else if (frames++ < FRAMES_PER_STEP || framing.readsAll()) {
+          used = readFrame(at, end - at);
+        } else {
+          fallBehind();
+          break;
+        }
+        if (used == 0) {
+          break;
+        }
+        at += used;
+      }
+      return at - address;
+    } finally {
+      parsing = false;
+      if (state == State.CLOSED) {
+        backlog.free();
+      }
+    }
+  }
+
+  /** Returns 0 unless the head and the header are whole. */
+  private long readFrame(long at, long available) {
+    if (available < FrameType.HEAD_SIZE) {
+      return 0;
+    }
+    long word = NativeMemory.getLong(at);
+    FrameType type = FrameType.of(word);
+    int headerSize = FrameType.headerSize(word);
+    if (type == null || headerSize > FrameType.LONGEST_HEADER) {
+      violate("it sent a frame of an unknown type, or with too long a header");
+      return 0;
+    }
+    long used = FrameType.HEAD_SIZE + (long) headerSize;
+    if (available < used) {
+      return 0;
+    }
+    long follows =
+        type.carriesBody && (word & FrameType.BY_RENDEZVOUS) == 0 ? FrameType.bodySize(word) : 0;
+    boolean here = follows <= available - used;
+    Body target =
+        handler.frameArrived(
+            type, word, NativeMemory.getLong(at + Long.BYTES), at + FrameType.HEAD_SIZE, here);
+    if (target == null && here) {
+      return used + follows;
+    }
+    if (state != State.CLOSED) {
+      body = target;
+      bodyLeft = follows;
+    }
+    return used;
+  }
+
+  private long readBody(long at, long available) {
+    long count = Math.min(available, bodyLeft);
+    Body filling = body;
+    passBody(count);
+    if (filling != null) {
+      filling.put(at, count);
+    }
+    return count;
+  }
+
+  private void passBody(long count) {
+    bodyLeft -= count;
+    if (bodyLeft == 0) {
+      body = null;
+    }
+  }
+
+  private void fallBehind() {
+    state = State.BEHIND;
+    framing.fellBehind(this);
+  }
+
+  private void violate(String what) {
+    handler.violated(what);
+  }
+}

@@ -1,0 +1,72 @@
+package dev.ucxjava.internal.lane.framed;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a frame is, as docs/protocol.md gives it. A frame starts with two words. The first holds the
+ * type's number, the size of a header that follows, and the size of the body; the second a label.
+ */
+enum FrameType {
+  /** The label is the tag. */
+  TAG(true),
+  MESSAGE(true),
+  /** As {@link #TAG}, with a body that stays with the sender until it is asked for. */
+  TAG_OFFER(false),
+  MESSAGE_OFFER(false),
+  /** Asks for the body of the offer whose number is the label. */
+  FETCH(false),
+  DECLINE(false),
+  /** The next bytes of the oldest body that was asked for by a fetch or a get. */
+  PIECE(true),
+  /** The label is the lease, and the header the offset. */
+  PUT(true),
+  GET(false),
+  /** Asks for a {@link #FLUSHED}, which shows that all earlier puts have taken effect. */
+  FLUSH(false),
+  FLUSHED(false),
+  HEARTBEAT(false);
+
+  static final int HEAD_SIZE = 2 * Long.BYTES;
+  static final int LONGEST_HEADER = 8016;
+  static final long LARGEST_BODY = (1L << 42) - 1;
+
+  /** Set in the first word if the pipe moves the body by itself. */
+  static final long BY_RENDEZVOUS = 0x80;
+
+  private static final FrameType[] ALL = values();
+  private static final int HEADER_SHIFT = 8;
+  private static final int SIZE_SHIFT = 22;
+
+  /** Whether the body follows the header. */
+  final boolean carriesBody;
+
+  FrameType(boolean carriesBody) {
+    this.carriesBody = carriesBody;
+  }
+
+  static @Nullable FrameType of(long word) {
+    int number = (int) (word & (BY_RENDEZVOUS - 1));
+    return number < ALL.length ? ALL[number] : null;
+  }
+
+  static int headerSize(long word) {
+    return (int) (word & ((1 << SIZE_SHIFT) - 1)) >>> HEADER_SHIFT;
+  }
+
+  static long bodySize(long word) {
+    return word >>> SIZE_SHIFT;
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  long word(long headerSize, long bodySize) {
+    return ordinal() | headerSize << HEADER_SHIFT | bodySize << SIZE_SHIFT;
+  }
+
+  boolean hasTag() {
+    return this == TAG || this == TAG_OFFER;
+  }
+
+  boolean isOffer() {
+    return this == TAG_OFFER || this == MESSAGE_OFFER;
+  }
+}

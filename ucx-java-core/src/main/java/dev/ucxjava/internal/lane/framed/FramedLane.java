@@ -1,0 +1,416 @@
+package dev.ucxjava.internal.lane.framed;
+
+import dev.ucxjava.Delivery;
+import dev.ucxjava.DeviceRoute;
+import dev.ucxjava.Transport;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.collections.LongTable;
+import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.LaneStatus;
+import dev.ucxjava.internal.lane.Mapping;
+import dev.ucxjava.internal.lane.RemoteMemory;
+import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.log.Log;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The managed wire's lane: messages, and the gets and puts that nothing else can do, as frames on a
+ * {@link Pipe}. A subclass finds the pipe, and says so with {@link #open}.
+ */
+public abstract class FramedLane implements Lane, Pipe.Ends {
+  /** Below this, no way from a device is slow enough to be worth a word. */
+  private static final long SMALLEST_ROUTED = 256 << 10;
+
+  private final Framing framing;
+  private final FrameDispatcher dispatcher;
+  private final FrameReader reader;
+
+  /** The sends whose bodies wait to be asked for, by the numbers of their offers. */
+  private final LongTable<Transfer> offers = new LongTable<>();
+
+  /** The bodies that we have asked for, in the order in which their pieces come. */
+  private final ArrayDeque<Body> asked = new ArrayDeque<>();
+
+  private final ArrayDeque<Transfer> flushes = new ArrayDeque<>();
+  private @Nullable User user;
+  private @Nullable Pipe pipe;
+  private @Nullable FrameWriter writer;
+  private @Nullable Transfer readyWait;
+  private @Nullable DeviceRoute stagedRoute;
+  private long offersMade;
+  private int prefetches;
+  private boolean cut;
+
+  protected FramedLane(Framing framing) {
+    this.framing = framing;
+    this.dispatcher = new FrameDispatcher(framing, this);
+    this.reader = new FrameReader(framing, dispatcher);
+  }
+
+  /** Makes the lane ready. The pipe may have passed bytes on before. */
+  protected final void open(Pipe chosen) {
+    pipe = chosen;
+    writer = new FrameWriter(framing, chosen, this);
+    reader.start();
+    if (readyWait != null) {
+      framing.complete(readyWait, LaneStatus.OK);
+      readyWait = null;
+    }
+  }
+
+  public final boolean isOpen() {
+    return pipe != null;
+  }
+
+  /** Sends a sign of life beside the pipe, or returns false if it has to go within that. */
+  protected boolean sendHeartbeatAside() {
+    return false;
+  }
+
+  protected long heartbeatsHeardAside() {
+    return 0;
+  }
+
+  /** Lets go of whatever the subclass holds beside the pipe. Called once, as the lane is cut. */
+  protected abstract void closed();
+
+  @Override
+  public void reportTo(User user) {
+    this.user = user;
+  }
+
+  @Override
+  public final int awaitReady(Transfer wait) {
+    if (isOpen()) {
+      return LaneStatus.OK;
+    }
+    readyWait = wait;
+    return framing.pending();
+  }
+
+  @Override
+  public final boolean trySendTagged(long tag, long address, long size) {
+    return writer().tryWrite(FrameType.TAG.word(0, size), tag, address, size);
+  }
+
+  @Override
+  public final boolean trySendMessage(long header, long headerSize, long size) {
+    return writer()
+        .tryWrite(FrameType.MESSAGE.word(headerSize, size), 0, header, headerSize + size);
+  }
+
+  @Override
+  public final int sendTagged(Transfer send, long tag, boolean synchronous) {
+    Delivery delivery = synchronous ? Delivery.RENDEZVOUS : Delivery.AUTOMATIC;
+    return send(send, FrameType.TAG, FrameType.TAG_OFFER, tag, 0, 0, delivery);
+  }
+
+  @Override
+  public final int sendMessage(
+      Transfer send, int id, long header, long headerSize, Delivery delivery) {
+    return send(send, FrameType.MESSAGE, FrameType.MESSAGE_OFFER, 0, header, headerSize, delivery);
+  }
+
+  private int send(
+      Transfer send,
+      FrameType whole,
+      FrameType offer,
+      long label,
+      long header,
+      long headerSize,
+      Delivery delivery) {
+    long size = send.size();
+    boolean onDevice = framing.devices.isOnDevice(send);
+    if (size > FrameType.LARGEST_BODY || (onDevice && !framing.devices.isProvided())) {
+      return (onDevice ? UcxStatus.INVALID_ADDRESS : UcxStatus.EXCEEDS_LIMIT).code();
+    }
+    boolean waits =
+        delivery == Delivery.RENDEZVOUS
+            || (delivery != Delivery.EAGER && size >= framing.smallestOffer);
+    if (delivery != Delivery.EAGER && pipe().prefersRendezvous(size, onDevice)) {
+      // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
+      long word =
+          (waits || onDevice ? offer : whole).word(headerSize, size) | FrameType.BY_RENDEZVOUS;
+      int status = pipe().startRendezvous(send);
+      if (status >= LaneStatus.OK) {
+        writer().sayCopy(word, label, header);
+      }
+      stagedRoute = null;
+      return status;
+    }
+    if (onDevice && size >= SMALLEST_ROUTED) {
+      noteStaged(size);
+    }
+    if (!waits) {
+      return writer().send(whole.word(headerSize, size), label, header, 0, send);
+    }
+    offers.put(++offersMade, send);
+    writer().sayCopy(offer.word(headerSize, size), label, header);
+    return framing.pending();
+  }
+
+  @Override
+  public final int flush(Transfer flush) {
+    return writer().mark(flush);
+  }
+
+  @Override
+  public final boolean isBackedUp() {
+    FrameWriter known = writer;
+    return known != null && !known.isIdle();
+  }
+
+  @Override
+  public final boolean isPrefetching() {
+    return prefetches > 0;
+  }
+
+  @Override
+  public final void heartbeat() {
+    if (!sendHeartbeatAside() && writer().isIdle()) {
+      say(FrameType.HEARTBEAT, 0);
+    }
+  }
+
+  @Override
+  public final long signsOfLife() {
+    return reader.bytesRead() + heartbeatsHeardAside();
+  }
+
+  @Override
+  public final byte[] keyTo(Mapping mapping) {
+    return pipe().keyTo(mapping);
+  }
+
+  @Override
+  public final RemoteMemory reach(byte[] key, long address, long size, long lease) {
+    RemoteMemory direct = key.length == 0 ? null : pipe().reach(key, address, size);
+    return direct != null ? direct : new FramedMemory(lease);
+  }
+
+  @Override
+  public final boolean letsWritesOutlive() {
+    return pipe != null && pipe.letsWritesOutlive();
+  }
+
+  @Override
+  public final boolean cut() {
+    if (cut) {
+      return true;
+    }
+    cut = true;
+    int cancelled = UcxStatus.CANCELED.code();
+    if (pipe != null) {
+      pipe.close();
+      writer().close(cancelled);
+    }
+    closed();
+    Body unfinished = reader.close();
+    if (unfinished != null && !asked.contains(unfinished)) {
+      unfinished.lose(cancelled);
+    }
+    asked.forEach(body -> body.lose(cancelled));
+    asked.clear();
+    offers.drain(send -> framing.complete(send, cancelled));
+    flushes.forEach(flush -> framing.complete(flush, cancelled));
+    flushes.clear();
+    if (readyWait != null) {
+      framing.complete(readyWait, cancelled);
+      readyWait = null;
+    }
+    return true;
+  }
+
+  @Override
+  public final List<Transport> transports() {
+    return pipe == null || cut ? List.of() : pipe.transports();
+  }
+
+  @Override
+  public final Optional<DeviceRoute> deviceRoute() {
+    return stagedRoute != null || pipe == null
+        ? Optional.ofNullable(stagedRoute)
+        : pipe.deviceRoute();
+  }
+
+  @Override
+  public final void received(long address, long size) {
+    reader.received(address, size);
+  }
+
+  @Override
+  public final boolean isBehind() {
+    return reader.isBehind();
+  }
+
+  @Override
+  public final long destinationSize() {
+    Cursor cursor = reader.destination();
+    return cursor == null ? 0 : Math.min(cursor.length(), reader.bodyLeft());
+  }
+
+  @Override
+  public final long destination() {
+    return Objects.requireNonNull(reader.destination()).address();
+  }
+
+  @Override
+  public final void filled(long size) {
+    reader.filled(size);
+  }
+
+  @Override
+  public final void written(long size) {
+    if (writer != null) {
+      writer.resume(size);
+    }
+  }
+
+  @Override
+  public final void broke(int status, @Nullable String reason) {
+    if (user != null && !cut) {
+      user.lose(status, reason);
+    }
+  }
+
+  @Override
+  public final String toString() {
+    return String.valueOf(user);
+  }
+
+  final boolean isAlive() {
+    return !cut;
+  }
+
+  final User user() {
+    return Objects.requireNonNull(user);
+  }
+
+  final Pipe pipe() {
+    return Objects.requireNonNull(pipe);
+  }
+
+  /** Reads no further, as nothing after a bad frame can be trusted to be one. */
+  final void violated(String what) {
+    giveUp(UcxStatus.UNSUPPORTED, "it does not speak this library's protocol: " + what);
+  }
+
+  final void giveUp(UcxStatus status, String reason) {
+    broke(status.code(), reason);
+    reader.stop();
+  }
+
+  final void countPrefetch(int count) {
+    prefetches += count;
+  }
+
+  final void fetch(long offer, Body body) {
+    asked.add(body);
+    say(FrameType.FETCH, offer);
+  }
+
+  final void decline(long offer) {
+    if (isAlive()) {
+      say(FrameType.DECLINE, offer);
+    }
+  }
+
+  /** The peer has asked for an offer's body, or declined it. Returns false if there is none. */
+  final boolean offerAnswered(long number, boolean wanted) {
+    Transfer send = offers.remove(number);
+    if (send != null && wanted) {
+      writer().answer(send);
+    } else if (send != null) {
+      framing.complete(send, LaneStatus.OK);
+    }
+    return send != null;
+  }
+
+  /** The body that a piece of that size is for, or null if none is owed so much. */
+  final @Nullable Body pieceArrived(long size) {
+    Body body = asked.peek();
+    if (body == null || size == 0 || size > body.missing()) {
+      return null;
+    }
+    return size == body.missing() ? asked.remove() : body;
+  }
+
+  final void getArrived(Transfer part) {
+    framing.pending();
+    writer().answer(part);
+  }
+
+  /** Returns false if no flush waits for it. */
+  final boolean flushedArrived() {
+    Transfer flush = flushes.poll();
+    if (flush != null) {
+      framing.complete(flush, LaneStatus.OK);
+    }
+    return flush != null;
+  }
+
+  final void say(FrameType type, long label) {
+    writer().say(type.word(0, 0), label, 0, 0);
+  }
+
+  private void noteStaged(long size) {
+    if (stagedRoute != null && stagedRoute.size() == size) {
+      return;
+    }
+    boolean first = stagedRoute == null;
+    stagedRoute =
+        new DeviceRoute(
+            size,
+            "pieces through pinned memory, over " + transports(),
+            Optional.of(DeviceCopier.NO_LANE));
+    if (first) {
+      Log.info(
+          "To " + this + ", " + stagedRoute + ". This is logged once; see Endpoint.deviceRoute().");
+    }
+  }
+
+  private FrameWriter writer() {
+    return Objects.requireNonNull(writer);
+  }
+
+  /** A region that is reached by frames, each of which its owner checks against the lease. */
+  private final class FramedMemory implements RemoteMemory {
+    private final long lease;
+
+    FramedMemory(long lease) {
+      this.lease = lease;
+    }
+
+    @Override
+    public int put(Transfer put, long offset) {
+      return writer().send(FrameType.PUT.word(Long.BYTES, put.size()), lease, 0, offset, put);
+    }
+
+    @Override
+    public int get(Transfer get, long offset) {
+      if (get.size() == 0) {
+        return LaneStatus.OK;
+      }
+      Cursor cursor = framing.open(get, true);
+      if (cursor == null) {
+        return UcxStatus.INVALID_ADDRESS.code();
+      }
+      Body body = framing.bodies.take().streaming(FramedLane.this, get.size());
+      body.directTo(get, cursor);
+      asked.add(body);
+      writer().say(FrameType.GET.word(Long.BYTES, get.size()), lease, 0, offset);
+      return framing.pending();
+    }
+
+    @Override
+    public int flush(Transfer flush) {
+      flushes.add(flush);
+      say(FrameType.FLUSH, 0);
+      return framing.pending();
+    }
+  }
+}

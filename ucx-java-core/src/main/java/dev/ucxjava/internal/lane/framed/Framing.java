@@ -1,0 +1,140 @@
+package dev.ucxjava.internal.lane.framed;
+
+import dev.ucxjava.internal.collections.Spares;
+import dev.ucxjava.internal.lane.Arrivals;
+import dev.ucxjava.internal.lane.LaneStatus;
+import dev.ucxjava.internal.lane.ManagedNetwork;
+import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.BufferPool;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What the framed lanes of one network share, and the part of a network that they amount to. */
+public final class Framing {
+  final DeviceCopier devices;
+  final BufferPool pool;
+  final long smallestOffer;
+  final Bodies bodies = new Bodies(this);
+  final Spares<Outgoing> spareFrames = new Spares<>();
+
+  private final Spares<Cursor> spareCursors = new Spares<>();
+
+  /** The lanes that have bytes left to read. */
+  private final ArrayDeque<FrameReader> behind = new ArrayDeque<>();
+
+  /** Ends wait here for the step, so that none is reported from inside another's call. */
+  private @Nullable Transfer[] ended = new Transfer[64];
+
+  private int[] statuses = new int[64];
+  private int endedCount;
+  private int started;
+  private int inFlight;
+  private boolean readsAll;
+  private ManagedNetwork.@Nullable Sink sink;
+
+  /** From {@code rendezvousThreshold}, if that is under 1 MiB, a body waits to be asked for. */
+  public Framing(DeviceCopier devices, BufferPool pool, long rendezvousThreshold) {
+    this.smallestOffer = Math.clamp(rendezvousThreshold, 1, 1 << 20);
+    this.devices = devices;
+    this.pool = pool;
+  }
+
+  public void deliverTo(ManagedNetwork.Sink sink) {
+    this.sink = sink;
+  }
+
+  public Arrivals arrivals() {
+    return bodies;
+  }
+
+  public long maxHeaderSize() {
+    return FrameType.LONGEST_HEADER;
+  }
+
+  /** Starts a step: each lane that is behind reads its share. Returns whether there was any. */
+  public boolean catchUp(boolean all) {
+    readsAll = all;
+    int due = behind.size();
+    for (int i = 0; i < due; i++) {
+      behind.remove().catchUp();
+    }
+    return due > 0;
+  }
+
+  public boolean completeTransfers() {
+    int count = 0;
+    // One that completes may end others, which join the list.
+    for (; count < endedCount; count++) {
+      Transfer transfer = ended[count];
+      if (transfer != null) {
+        ended[count] = null;
+        inFlight--;
+        transfer.completed(statuses[count]);
+      }
+    }
+    endedCount = 0;
+    return count > 0;
+  }
+
+  public boolean awaitsProgress() {
+    return endedCount > 0 || !behind.isEmpty();
+  }
+
+  public int transfersInFlight() {
+    return inFlight;
+  }
+
+  public int transfersStarted() {
+    return started;
+  }
+
+  ManagedNetwork.Sink sink() {
+    return Objects.requireNonNull(sink);
+  }
+
+  boolean readsAll() {
+    return readsAll;
+  }
+
+  void fellBehind(FrameReader reader) {
+    behind.add(reader);
+  }
+
+  /** Counts a transfer that {@link #complete} will end, and gives the status that says so. */
+  int pending() {
+    started++;
+    inFlight++;
+    return LaneStatus.PENDING;
+  }
+
+  void complete(Transfer transfer, int status) {
+    if (endedCount == ended.length) {
+      ended = Arrays.copyOf(ended, 2 * endedCount);
+      statuses = Arrays.copyOf(statuses, 2 * endedCount);
+    }
+    ended[endedCount] = transfer;
+    statuses[endedCount++] = status;
+  }
+
+  /** A cursor at the start of the transfer, or null if its memory cannot be reached. */
+  @Nullable Cursor open(Transfer transfer, boolean forWriting) {
+    Cursor cursor = spareCursors.take();
+    if (cursor == null) {
+      cursor = new Cursor(devices, pool);
+    }
+    if (cursor.open(transfer, forWriting)) {
+      return cursor;
+    }
+    close(cursor);
+    return null;
+  }
+
+  void close(@Nullable Cursor cursor) {
+    if (cursor != null) {
+      cursor.close();
+      spareCursors.keep(cursor);
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package dev.ucxjava.internal.lane.socket;
+
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.socket.RecordSocket.Type;
+import dev.ucxjava.internal.os.Epoll;
+import dev.ucxjava.internal.os.TcpSocket;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The client's way from its dial to the server's welcome. It tries each address in turn. */
+final class Dialling implements Phase {
+  /** How long an address that has others behind it may leave the greeting unanswered. */
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private enum State {
+    CONNECTING,
+    GREETED,
+    INTRODUCED,
+    /** The server's own dial will take this one's place. */
+    CROSSED
+  }
+
+  private final SocketLane lane;
+  private final ArrayDeque<InetSocketAddress> addresses;
+  private final @Nullable InetSocketAddress from;
+  private final Secret secret;
+  private final Introduction own;
+  private State state = State.CONNECTING;
+  private Greeting ours;
+  private @Nullable Greeting theirs;
+  private long elapsed;
+  private long dialledAt;
+
+  Dialling(
+      SocketLane lane,
+      List<InetSocketAddress> addresses,
+      @Nullable InetSocketAddress from,
+      Secret secret,
+      Introduction own) {
+    this.lane = lane;
+    this.addresses = new ArrayDeque<>(addresses);
+    this.from = from;
+    this.secret = secret;
+    this.own = own;
+    this.ours = Greeting.fresh(secret);
+  }
+
+  /** Dials the next address that can be dialled, or throws the failure of the last. */
+  void dialNext() {
+    while (true) {
+      try {
+        lane.use(new RecordSocket(TcpSocket.dial(addresses.remove(), from)), Epoll.WRITABLE);
+        state = State.CONNECTING;
+        dialledAt = elapsed;
+        return;
+      } catch (UcxException e) {
+        if (addresses.isEmpty()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  @Override
+  public void ready() throws Refusal {
+    RecordSocket records = lane.records();
+    if (state == State.CONNECTING && records.greet(ours)) {
+      state = State.GREETED;
+      lane.await(Epoll.READABLE);
+    }
+    if (state == State.GREETED) {
+      introduce(records);
+    }
+    if (state == State.INTRODUCED) {
+      RecordSocket.Record answer = readAnswer(records);
+      if (answer != null) {
+        answered(answer);
+      }
+    }
+  }
+
+  @Override
+  public void tick(long nanos) throws Refusal {
+    elapsed = nanos;
+    if (state == State.CONNECTING && !addresses.isEmpty() && nanos - dialledAt > PATIENCE_NANOS) {
+      throw new Refusal(UcxStatus.TIMED_OUT, "it does not answer");
+    }
+  }
+
+  @Override
+  public boolean recover() {
+    try {
+      if (!addresses.isEmpty()) {
+        ours = Greeting.fresh(secret);
+        dialNext();
+        return true;
+      }
+    } catch (UcxException expected) {
+      // The failure that led here says more than that of an address which could not be dialled.
+    }
+    return false;
+  }
+
+  private void introduce(RecordSocket records) throws Refusal {
+    Greeting greeting;
+    try {
+      greeting = records.readGreeting();
+    } catch (Refusal e) {
+      throw e.status != UcxStatus.CONNECTION_RESET
+          ? e
+          : new Refusal(
+              UcxStatus.REJECTED,
+              "it hung up without a greeting: it uses the other wire or an older release, is another service, or is closing");
+    }
+    if (greeting == null) {
+      return;
+    }
+    greeting.checkVersion();
+    if (greeting.hasSecret() != secret.exists()) {
+      throw new Refusal(
+          UcxStatus.REJECTED,
+          greeting.hasSecret()
+              ? "it demands a secret, and this worker has none"
+              : "this worker demands a secret, and it has none");
+    }
+    theirs = greeting;
+    state = State.INTRODUCED;
+    try {
+      records.write(
+          Type.INTRODUCTION, own.encodeAfter(secret.proof(Secret.Role.CLIENT, ours, greeting)));
+    } catch (Refusal expected) {
+      // It may have answered and hung up, and the read tells which.
+    }
+  }
+
+  private static RecordSocket.@Nullable Record readAnswer(RecordSocket records) throws Refusal {
+    try {
+      return records.read(false);
+    } catch (Refusal e) {
+      throw e.status == UcxStatus.CONNECTION_RESET ? rejected() : e;
+    }
+  }
+
+  private void answered(RecordSocket.Record answer) throws Refusal {
+    switch (answer.type()) {
+      case WELCOME -> {
+        if (!secret.isProvedBy(
+            answer.contents(), Secret.Role.SERVER, ours, Objects.requireNonNull(theirs))) {
+          throw new Refusal(UcxStatus.REJECTED, "it could not prove that it has the secret");
+        }
+        lane.introduced(Introduction.decode(answer.contents()));
+      }
+      case CROSSED -> {
+        state = State.CROSSED;
+        lane.hangUp();
+      }
+      case REJECTED -> throw rejected();
+      case WRONG_SECRET ->
+          throw new Refusal(
+              UcxStatus.REJECTED, "it has another secret, or is not the worker with that address");
+      default -> throw Refusal.violation("it answered an introduction with " + answer.type());
+    }
+  }
+
+  private static Refusal rejected() {
+    return new Refusal(
+        UcxStatus.REJECTED,
+        "the listener rejected it: it filters this address out, is full or is closing");
+  }
+}

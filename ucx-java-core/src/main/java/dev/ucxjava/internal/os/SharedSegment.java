@@ -1,0 +1,54 @@
+package dev.ucxjava.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A System V segment as this process has it attached. Only its owner's user may attach it, and it
+ * lasts until the last process has detached it or ended.
+ */
+public record SharedSegment(int id, long address) {
+  // From Linux's ipc.h and shmbuf.h.
+  private static final int OWNER_ONLY = 0600;
+  private static final int REMOVE = 0;
+  private static final int STATUS = 2;
+  private static final long STATUS_SIZE = 256;
+  private static final long SIZE_IN_STATUS = 48;
+
+  /** A new one, which is zeroed, or null if the system has none to spare. */
+  public static @Nullable SharedSegment create(long size) {
+    int id = SystemCall.SHMGET.call(0, size, OWNER_ONLY);
+    if (id < 0) {
+      return null;
+    }
+    long address = SystemCall.SHMAT.callForAddress(id, 0, 0);
+    // Linux lets others attach it all the same, and so no crash can leave it behind.
+    SystemCall.SHMCTL.call(id, REMOVE, 0);
+    return address < 0 ? null : new SharedSegment(id, address);
+  }
+
+  /** Another process's, or null unless it can be attached and has at least that size. */
+  public static @Nullable SharedSegment attach(int id, long size) {
+    long address = SystemCall.SHMAT.callForAddress(id, 0, 0);
+    if (address < 0) {
+      return null;
+    }
+    SharedSegment segment = new SharedSegment(id, address);
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment status = arena.allocate(STATUS_SIZE, Long.BYTES);
+      if (SystemCall.SHMCTL.call(id, STATUS, status.address()) == 0
+          && status.get(JAVA_LONG, SIZE_IN_STATUS) >= size) {
+        return segment;
+      }
+    }
+    segment.detach();
+    return null;
+  }
+
+  public void detach() {
+    SystemCall.SHMDT.call(address);
+  }
+}
