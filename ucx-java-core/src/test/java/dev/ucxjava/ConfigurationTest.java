@@ -96,7 +96,8 @@ class ConfigurationTest {
   void aTransportsKeyTakesEffect() {
     // UCX derives the largest header from the segment size.
     try (Context context = Route.TCP.builder().option("TCP_TX_SEG_SIZE", "2k").build()) {
-      assertThat(context.newWorker().maxHeaderSize()).isBetween(1000, 2048);
+      assertThat(context.workerBuilder().wire(Wire.PLAIN).build().maxHeaderSize())
+          .isBetween(1000, 2048);
     }
   }
 
@@ -104,21 +105,21 @@ class ConfigurationTest {
   void sharedMemoryDependsOnOurDefault() {
     Context without = Context.builder().option("MM_ERROR_HANDLING", "n").build();
     try (Pair ours = new Pair();
-        Pair theirs = new Pair(without, builder -> builder)) {
+        Pair theirs = new Pair(without, builder -> builder.wire(Wire.PLAIN))) {
       assertThat(ours.client.transports().getFirst().device()).isEqualTo("memory");
       assertThat(theirs.client.transports().getFirst().name()).isEqualTo("tcp");
     }
   }
 
   @Test
-  void aPortIsFreeAgainAtOnce() {
-    try (Pair pair = new Pair()) {
+  void aPortOfUcxsIsFreeAgainAtOnce() {
+    try (Pair pair = new Pair(Route.SHARED_MEMORY, Wire.PLAIN)) {
       InetSocketAddress address = pair.listener.localAddress();
       pair.listener.close();
       assertThat(pair.serverWorker.listen(address, _ -> {}).localAddress()).isEqualTo(address);
     }
     Context without = Context.builder().option("TCP_CM_REUSEADDR", "n").build();
-    try (Pair pair = new Pair(without, builder -> builder)) {
+    try (Pair pair = new Pair(without, builder -> builder.wire(Wire.PLAIN))) {
       pair.listener.close();
       assertThatExceptionOfType(AddressInUseException.class)
           .isThrownBy(() -> pair.serverWorker.listen(pair.listener.localAddress(), _ -> {}));
@@ -139,10 +140,11 @@ class ConfigurationTest {
       return;
     }
     try (Context context = six.build()) {
-      Worker server = context.newWorker();
+      var workers = context.workerBuilder().wire(Wire.PLAIN);
+      Worker server = workers.build();
       Listener listener =
           server.listen(new InetSocketAddress("::1", 0), peer -> peer.send(1, Bytes.of("six")));
-      Endpoint client = await(context.newWorker().connect(listener.localAddress()));
+      Endpoint client = await(workers.build().connect(listener.localAddress()));
       try (Buffer message = await(client.receive(1))) {
         assertThat(Bytes.text(message.segment())).isEqualTo("six");
       }
@@ -200,7 +202,7 @@ class ConfigurationTest {
           if (parts[0].equals("TLS")) {
             context.newWorker();
           } else {
-            Pair pair = new Pair(context, builder -> builder);
+            Pair pair = new Pair(context, builder -> builder.wire(Wire.PLAIN));
             System.out.println("over " + pair.client.transports().getFirst());
           }
         }

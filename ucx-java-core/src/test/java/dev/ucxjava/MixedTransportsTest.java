@@ -10,16 +10,16 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class MixedTransportsTest {
-  /** Shared memory makes the worker poll TCP less often, which must cost TCP no message. */
+  /** Each step looks at both, so that neither keeps a message of the other waiting. */
   @Test
-  void oneWorkerServesSharedMemoryAndTcpAtOnce() {
+  void oneWorkerServesSharedMemoryAndASocketAtOnce() {
     try (Pair local = new Pair();
         Context tcpOnly = Route.TCP.context();
         Worker remote = tcpOnly.newWorker()) {
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
       Listener listener = remote.listen(Pair.ANY_PORT, accepted::complete);
       Endpoint overTcp = await(local.clientWorker.connect(listener.localAddress()));
-      assertThat(overTcp.transports().getFirst().name()).isEqualTo("tcp");
+      assertThat(overTcp.transports().getFirst().name()).isEqualTo("socket");
       assertThat(local.client.transports().getFirst().device()).isEqualTo("memory");
 
       for (int size : TagMessagingTest.SIZES) {

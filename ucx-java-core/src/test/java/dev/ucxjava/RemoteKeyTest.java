@@ -8,17 +8,17 @@ import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
 
 class RemoteKeyTest {
-  /** Format version 1. These bytes must stay readable for ever. */
+
   private static final byte[] GOLDEN =
       HexFormat.of()
           .parseHex(
-              "554a524b010000003900000001000000080706050403020100100000"
-                  + "007f0000000000400100000004000000000000000003aabbcc35f1bfac");
+              "554a524b020000003900000001000000080706050403020100100000"
+                  + "007f0000000000400100000004000000000000000003aabbccc245d8e1");
 
   private static final byte[] RAW = HexFormat.of().parseHex("04000000000000000003aabbcc");
 
   @Test
-  void readsAndWritesTheFirstFormat() {
+  void readsAndWritesTheDocumentedFormat() {
     RemoteKey key = RemoteKey.fromBytes(GOLDEN);
     assertThat(key.address()).isEqualTo(0x7f0000001000L);
     assertThat(key.size()).isEqualTo(5L << 30);
@@ -45,16 +45,16 @@ class RemoteKeyTest {
   }
 
   @Test
-  void namesALaterFormat() {
+  void namesAnotherFormat() {
     assertThatIllegalArgumentException()
         .isThrownBy(
             () ->
                 RemoteKey.fromBytes(
                     HexFormat.of()
                         .parseHex(
-                            "554a524b020000003900000001000000080706050403020100100000"
-                                + "007f0000000000400100000004000000000000000003aabbccc245d8e1")))
-        .withMessageContaining("format version 2");
+                            "554a524b010000003900000001000000080706050403020100100000"
+                                + "007f0000000000400100000004000000000000000003aabbcc35f1bfac")))
+        .withMessageContaining("format version 1, and this library 2");
   }
 
   @Test

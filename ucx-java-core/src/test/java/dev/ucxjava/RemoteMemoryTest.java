@@ -361,7 +361,9 @@ class RemoteMemoryTest {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> pair.serverWorker.registerRegion(confined.allocate(8)))
           .withMessageContaining("borrow");
-      RemoteKey raw = RemoteKey.ofRaw(region.key().address(), 16, region.key().raw());
+      RemoteKey plain =
+          pair.context.workerBuilder().wire(Wire.PLAIN).build().allocateRegion(16).key();
+      RemoteKey raw = RemoteKey.ofRaw(plain.address(), 16, plain.raw());
       assertThatIllegalArgumentException().isThrownBy(() -> pair.client.attach(raw));
       RemoteRegion reader = await(pair.client.attach(region.key().asReadOnly()));
       assertThatExceptionOfType(UnsupportedOperationException.class)

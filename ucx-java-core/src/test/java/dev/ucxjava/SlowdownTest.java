@@ -27,7 +27,7 @@ class SlowdownTest {
   static final class TwoContexts {
     public static void main(String[] arguments) throws InterruptedException {
       for (int i = 0; i < 2; i++) {
-        try (Pair pair = new Pair()) {
+        try (Pair pair = new Pair(Route.SHARED_MEMORY, Wire.valueOf(arguments[0]))) {
           pair.context.slowdowns().forEach(slowdown -> System.out.println(slowdown.kind()));
         }
       }
@@ -55,7 +55,9 @@ class SlowdownTest {
   })
   void tcpWithinTheHostIsTracedToItsOption(
       String key, String value, boolean chosen, String remedy) {
-    try (Pair pair = new Pair(Context.builder().option(key, value).build(), builder -> builder)) {
+    try (Pair pair =
+        new Pair(
+            Context.builder().option(key, value).build(), builder -> builder.wire(Wire.PLAIN))) {
       assertThat(overTcp(pair.context))
           .singleElement()
           .satisfies(slowdown -> assertThat(slowdown.chosen()).isEqualTo(chosen))
@@ -77,19 +79,20 @@ class SlowdownTest {
 
   @Test
   void anAccidentIsLoggedOnce() {
-    String log = logOf(child().env("UCX_MM_ERROR_HANDLING", "n"), Kind.TCP_WITHIN_HOST);
+    String log = logOf(child(Wire.PLAIN).env("UCX_MM_ERROR_HANDLING", "n"), Kind.TCP_WITHIN_HOST);
 
     assertThat(log).containsOnlyOnce(LOGGED + "The connection to 127.0.0.1:");
   }
 
   @Test
   void aChoiceIsNotLogged() {
-    assertThat(logOf(child().env("UCX_TLS", "tcp"), Kind.TCP_WITHIN_HOST)).doesNotContain(LOGGED);
+    assertThat(logOf(child(Wire.MANAGED).env("UCX_TLS", "tcp"), Kind.TCP_WITHIN_HOST))
+        .doesNotContain(LOGGED);
   }
 
   @Test
   void aSmallSharedMemoryFolderIsLoggedOnce() {
-    var child = Mounts.withTmpfs(child(), Path.of("/dev/shm"), "size=24m");
+    var child = Mounts.withTmpfs(child(Wire.PLAIN), Path.of("/dev/shm"), "size=24m");
 
     assertThat(logOf(child, Kind.LITTLE_SHARED_MEMORY)).containsOnlyOnce(LOGGED + "Only 24 MiB");
   }
@@ -100,12 +103,12 @@ class SlowdownTest {
     ChildProcess.command(Prerequisites.compiler(), "src/test/c/forbid-copies.c", "-o", wrapper)
         .run();
 
-    assertThat(logOf(child().under(wrapper), Kind.NO_CROSS_PROCESS_COPY))
+    assertThat(logOf(child(Wire.PLAIN).under(wrapper), Kind.NO_CROSS_PROCESS_COPY))
         .containsOnlyOnce(LOGGED + "UCX cannot copy straight");
   }
 
-  private static ChildProcess.Builder child() {
-    return ChildProcess.java(TwoContexts.class);
+  private static ChildProcess.Builder child(Wire wire) {
+    return ChildProcess.java(TwoContexts.class, wire.name());
   }
 
   private static String logOf(ChildProcess.Builder builder, Kind expected) {

@@ -72,7 +72,12 @@ class TagMessagingTest {
   void transportsTellTheRouteTaken(Route route, Wire wire) {
     try (Pair pair = new Pair(route, wire)) {
       assertThat(pair.client.transports().getFirst().toString())
-          .isIn(route == Route.TCP ? List.of("tcp/lo") : List.of("sysv/memory", "posix/memory"));
+          .isIn(
+              switch (route) {
+                case SHARED_MEMORY -> List.of("sysv/memory", "posix/memory");
+                case TCP -> List.of("tcp/lo");
+                case SOCKET -> List.of("socket/tcp");
+              });
       assertThat(pair.client.remoteAddress()).contains(pair.listener.localAddress());
       assertThat(pair.server.remoteAddress()).isEqualTo(pair.client.localAddress());
     }

@@ -25,15 +25,24 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class WorkerAddressTest {
-  /** Format version 1. These bytes must stay readable for ever. */
-  private static final byte[] GOLDEN =
+
+  private static final byte[] FIRST_VERSION =
       HexFormat.of().parseHex("554a5741010000001f000000010000000807060504030201aabbcc2d76e8c7");
+  private static final byte[] GOLDEN =
+      HexFormat.of().parseHex("554a5741020000001f000000010000000807060504030201aabbcc65669c59");
 
   /** Large enough for a rendezvous, which needs UCX's own pairing of the endpoints. */
   private static final int SIZE = 2 << 20;
 
   @Test
-  void readsAndWritesTheFirstFormat() {
+  void namesTheVersionOfAnOlderAddress() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> WorkerAddress.fromBytes(FIRST_VERSION))
+        .withMessageContaining("format version 1, and this library 2");
+  }
+
+  @Test
+  void readsAndWritesTheDocumentedFormat() {
     WorkerAddress address = WorkerAddress.fromBytes(GOLDEN);
     assertThat(address.wire()).isEqualTo(Wire.MANAGED);
     assertThat(address.raw()).containsExactly(0xaa, 0xbb, 0xcc);

@@ -40,7 +40,7 @@ final class CloseOrders {
   }
 
   private static void closeInOrder(int order) {
-    var pair = new Pair(Route.values()[order / 2 % 2], Wire.MANAGED);
+    var pair = new Pair(Route.values()[order / 2 % Route.values().length], Wire.MANAGED);
     List<Runnable> left =
         new ArrayList<>(
             List.of(

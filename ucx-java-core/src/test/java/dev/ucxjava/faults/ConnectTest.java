@@ -189,11 +189,12 @@ class ConnectTest {
     }
   }
 
-  @Test
-  void strayBytesLeaveTheListenerWorking() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void strayBytesLeaveTheListenerWorking(Wire wire) throws IOException {
     byte[] noise = new byte[4096];
     Rounds.random().nextBytes(noise);
-    try (var peer = new Peer(Route.SHARED_MEMORY);
+    try (var peer = new Peer(Route.SHARED_MEMORY, wire);
         var context = Context.create()) {
       var address = new InetSocketAddress("127.0.0.1", parseInt(peer.ask("listen 127.0.0.1")));
       try (var silent = new Socket()) {
@@ -204,15 +205,17 @@ class ConnectTest {
             stray.getOutputStream().write(bytes);
           }
         }
-        await(Peer.echo(await(context.newWorker().connect(address)))).close();
+        Endpoint client = await(context.workerBuilder().wire(wire).build().connect(address));
+        await(client.send(Peer.DATA, NULL));
+        Waits.until("it arrives", () -> peer.ask("arrived").equals("1"));
       }
     }
   }
 
-  /** UCX aborts when it reads such a request, so the filter must come first. */
+  /** On the plain wire UCX aborts when it reads such a request, so the filter must come first. */
   @Test
   void aMalformedRequestThatTheFilterRefusesIsNeverRead() throws IOException {
-    try (var peer = new Peer(Route.SHARED_MEMORY);
+    try (var peer = new Peer(Route.SHARED_MEMORY, Wire.PLAIN);
         var stray = new Socket("127.0.0.1", parseInt(peer.ask("listen-and-refuse 127.0.0.1")))) {
       stray.setSoTimeout(30_000);
       stray.getOutputStream().write(framedGarbage());
@@ -222,16 +225,17 @@ class ConnectTest {
     }
   }
 
-  @Test
-  void aClientThatHasNotSpokenWhenItsListenerClosesIsCutOff() throws IOException {
-    try (var pair = new Pair();
+  @ParameterizedTest
+  @EnumSource
+  void aClientThatHasNotSpokenWhenItsListenerClosesIsCutOff(Wire wire) throws IOException {
+    try (var pair = new Pair(Route.SHARED_MEMORY, wire);
         var late = new Socket("127.0.0.1", pair.listener.localAddress().getPort())) {
       // Sockets are accepted in order, so after this one the late client's has been.
       await(pair.clientWorker.connect(pair.listener.localAddress()));
       pair.listener.close();
 
       late.setSoTimeout(30_000);
-      assertThat(late.getInputStream().read()).as("the end of the stream").isEqualTo(-1);
+      assertThat(late.getInputStream().readAllBytes()).as("all up to the end").hasSizeLessThan(64);
       late.getOutputStream().write(framedGarbage());
       pair.client.send(1, Bytes.of("still served"));
       await(pair.server.receive(1)).close();
@@ -246,11 +250,18 @@ class ConnectTest {
     return request.putLong(garbage.length).putLong(0).put(garbage).array();
   }
 
-  @Test
-  void aListenerBindsTheAddressAskedForOrSaysWhyNot() {
-    try (var server = new Server(Route.TCP)) {
+  @ParameterizedTest
+  @EnumSource
+  void aListenerBindsTheAddressAskedFor(Wire wire) {
+    try (var server = new Server(Route.TCP, builder -> builder.wire(wire))) {
       assertThat(Processes.read(Path.of("/proc/self/net/tcp")))
           .contains("0100007F:%04X 00000000:0000 0A".formatted(server.address().getPort()));
+    }
+  }
+
+  @Test
+  void thePlainWireNamesTheOptionThatAnotherFamilyNeeds() {
+    try (var server = new Server(Route.TCP, builder -> builder.wire(Wire.PLAIN))) {
       var six = new InetSocketAddress("::1", 0);
       assertThatIllegalArgumentException()
           .isThrownBy(() -> server.worker.listen(six, _ -> {}))

@@ -77,6 +77,8 @@ class DeadPeerTest {
     Random random = Rounds.random();
     try (var server = new Server(route)) {
       Endpoint bystander = server.connectBystander();
+      long segments = Processes.sharedSegments(Processes.SELF);
+      int descriptors = Processes.descriptors(Processes.SELF);
       for (int round = 0; round < Rounds.of("kills", 3); round++) {
         int size = List.of(200_000, LARGE, 64).get(round % 3);
         try (var peer = new Peer(route)) {
@@ -90,6 +92,11 @@ class DeadPeerTest {
         await(Peer.echo(bystander)).close();
       }
       assertThat(server.worker.stats().endpoints()).isOne();
+      Waits.until(
+          "nothing of the dead is left",
+          () ->
+              Processes.sharedSegments(Processes.SELF) <= segments
+                  && Processes.descriptors(Processes.SELF) <= descriptors);
     }
   }
 

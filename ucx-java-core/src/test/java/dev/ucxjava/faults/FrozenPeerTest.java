@@ -36,7 +36,7 @@ class FrozenPeerTest {
       Endpoint endpoint = peer.connectTo(server);
       peer.tell("send " + LARGE.byteSize());
       TagMessage announced = await(endpoint.claim(TagFilter.ANY));
-      // A freeze in the middle of a write to shared memory is SharedQueueTest's subject.
+      // A freeze in the middle of a write to shared memory is NeighbourTest's subject.
       peer.freeze();
 
       for (var future :

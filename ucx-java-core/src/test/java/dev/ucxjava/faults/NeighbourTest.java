@@ -24,7 +24,7 @@ class NeighbourTest {
       Endpoint bystander = server.connectBystander();
       var sink = new Sink(peer.connectTo(server), SIZE);
       peer.tell("stream " + SIZE);
-      for (int stop = 0; stop < Integer.getInteger("ucxjava.faults.stops", 30); stop++) {
+      for (int stop = 0; stop < Rounds.of("stops", 30); stop++) {
         sink.awaitMore(300);
         peer.freeze();
         await(Peer.echo(bystander)).close();

@@ -35,7 +35,7 @@ class RemoteMemoryInteropTest {
   private static final HexFormat HEX = HexFormat.of();
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"SHARED_MEMORY", "TCP"})
   void eachSideGetsAndPutsTheOthersMemory(Route route) {
     try (Context context = route.builder().remoteMemory(true).build()) {
       Worker worker = context.workerBuilder().wire(Wire.PLAIN).build();
