@@ -1,5 +1,6 @@
 package dev.ucxjava.bench;
 
+import dev.ucxjava.Wire;
 import dev.ucxjava.bench.compare.CompareCommand;
 import dev.ucxjava.bench.jmh.JmhCommand;
 import dev.ucxjava.bench.report.Format;
@@ -11,13 +12,14 @@ import dev.ucxjava.bench.run.PlayerServer;
 import dev.ucxjava.bench.run.RemotePlayer;
 import dev.ucxjava.bench.run.SizeList;
 import dev.ucxjava.bench.side.Place;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.bench.side.Workload.Api;
 import dev.ucxjava.bench.side.Workload.Buffers;
 import dev.ucxjava.bench.side.Workload.Stack;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.SecretFile;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -135,7 +137,9 @@ public final class BenchCommand implements Callable<Integer> {
       description = "Its --device. Default: the same.")
   private @Nullable Integer serverDevice;
 
-  @Mixin private UcxSettings settings = new UcxSettings();
+  @Mixin private UcxOptions settings = new UcxOptions();
+
+  @Mixin private SecretFile secret = new SecretFile();
 
   @Option(
       names = "--timeout",
@@ -159,9 +163,18 @@ public final class BenchCommand implements Callable<Integer> {
     }
     Workload workload = workload();
     memory.validate();
-    settings.requireAccepted();
+    secret.validate();
+    if (clientOnly) {
+      settings.aimAt(address.getAddress(), Wire.MANAGED);
+    } else {
+      settings.bindTo(address.getAddress(), Wire.MANAGED);
+    }
+    if (!settings.asMap().isEmpty()) {
+      // Throws now what each side would throw later.
+      UcxOptions.builder(settings.asMap()).build().close();
+    }
     if (serverOnly) {
-      new PlayerServer(true, this::admit, settings.asGiven(), memory)
+      new PlayerServer(true, this::admit, settings.asMap(), secret, memory)
           .serveOnce(address, spec.commandLine().getOut());
     } else {
       spec.commandLine().getOut().append(format.render(measure(workload, address))).flush();
@@ -210,14 +223,16 @@ public final class BenchCommand implements Callable<Integer> {
   }
 
   private BenchReport measure(Workload workload, InetSocketAddress address) {
-    Map<String, String> options = clientOnly ? settings.asGiven() : settings.onOneHost();
-    LocalPlayer client = new LocalPlayer(new Place(false, address.getAddress(), options, memory));
+    Map<String, String> options = settings.asMap();
+    List<String> serverArguments = new ArrayList<>(serverMemoryArguments());
+    serverArguments.addAll(clientOnly ? List.of() : secret.arguments());
+    LocalPlayer client = new LocalPlayer(new Place(false, address, options, secret, memory));
     try (Match match =
             new Match(
                 client,
                 clientOnly
                     ? RemotePlayer.at(address, timeout)
-                    : RemotePlayer.startServer(options, serverMemoryArguments(), timeout));
+                    : RemotePlayer.startServer(options, serverArguments, timeout));
         ProgressBar bar = ProgressBar.onStandardError(spec.commandLine().getErr())) {
       match.connect(workload);
       Passes passes =

@@ -1,8 +1,9 @@
 package dev.ucxjava.bench;
 
 import dev.ucxjava.bench.run.PlayerServer;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.SecretFile;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,7 +23,8 @@ final class PlayerCommand implements Callable<Integer> {
   }
 
   @Parameters private Role role = Role.SERVER;
-  @Mixin private UcxSettings settings = new UcxSettings();
+  @Mixin private UcxOptions settings = new UcxOptions();
+  @Mixin private SecretFile secret = new SecretFile();
   @Mixin private MessageMemory.Options memory = new MessageMemory.Options();
 
   @Spec
@@ -31,7 +33,7 @@ final class PlayerCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    new PlayerServer(role == Role.SERVER, _ -> {}, settings.asGiven(), memory)
+    new PlayerServer(role == Role.SERVER, _ -> {}, settings.asMap(), secret, memory)
         .serveOnce(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             spec.commandLine().getOut());

@@ -2,7 +2,6 @@ package dev.ucxjava.soak;
 
 import static java.lang.foreign.MemorySegment.NULL;
 
-import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Worker;
@@ -21,10 +20,10 @@ final class Churn {
   private final Listener listener;
   private final Gauges gauges;
 
-  Churn(Context context, Worker server, Gauges gauges) {
+  Churn(Worker server, Worker client, Gauges gauges) {
     this.server = server;
     this.gauges = gauges;
-    this.client = context.workerBuilder().connectTimeout(SoakCommand.LIMIT).build();
+    this.client = client;
     this.listener = server.listen(SoakCommand.ANY_PORT, Churn::leaveAReceivePending);
     EchoPeer.answerRequests(server);
   }

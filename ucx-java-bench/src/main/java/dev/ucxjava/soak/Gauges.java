@@ -38,7 +38,7 @@ final class Gauges {
             new Gauge("descriptors", 8, Gauges::descriptors),
             new Gauge("threads", 8, () -> status("Threads")),
             new Gauge("segments", 8, Gauges::sharedSegments),
-            // UCX keeps the request of each message that a dead sender left half sent.
+            // Traffic goes on during a reading.
             new Gauge("requests", 32, () -> worker.stats().requestsInFlight())));
   }
 

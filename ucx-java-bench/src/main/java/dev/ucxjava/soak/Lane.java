@@ -6,11 +6,14 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.transfer.Summary;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.LockSupport;
@@ -23,7 +26,8 @@ final class Lane implements AutoCloseable {
   private static final Duration SHORT_FREEZE = Duration.ofMillis(500);
 
   private final Worker worker;
-  private final String transports;
+  private final String peerTransports;
+  private final Set<String> transports = new TreeSet<>();
   private final Echoes echoes;
   private final Random random;
   private Child peer;
@@ -36,9 +40,9 @@ final class Lane implements AutoCloseable {
   private record Session(
       InetSocketAddress address, Endpoint endpoint, CompletableFuture<Long> traffic) {}
 
-  Lane(Worker worker, String transports, Echoes echoes, Random random) {
+  Lane(Worker worker, String peerTransports, Echoes echoes, Random random) {
     this.worker = worker;
-    this.transports = transports;
+    this.peerTransports = peerTransports;
     this.echoes = echoes;
     this.random = random;
     this.peer = startPeer();
@@ -85,6 +89,11 @@ final class Lane implements AutoCloseable {
     return Duration.ofNanos(end - start);
   }
 
+  /** What its connections have run on. */
+  String transports() {
+    return String.join(" or ", transports);
+  }
+
   @Override
   public void close() {
     session.endpoint().abort();
@@ -93,7 +102,7 @@ final class Lane implements AutoCloseable {
 
   private Child startPeer() {
     List<String> light = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m");
-    return Child.start(Child.self(light, List.of("soak", "--echo-peer", transports)));
+    return Child.start(Child.self(light, List.of("soak", "--echo-peer", peerTransports)));
   }
 
   private static InetSocketAddress addressOf(Child peer) {
@@ -104,6 +113,7 @@ final class Lane implements AutoCloseable {
 
   private Session connect(InetSocketAddress address) {
     Endpoint endpoint = SoakCommand.within(worker.connect(address), "a connect");
+    transports.add(Summary.transportsOf(endpoint));
     Random sizes = new Random(random.nextLong());
     return new Session(
         address,

@@ -71,13 +71,17 @@ public final class SoakCommand implements Callable<Integer> {
     if (cycles < 1 || endpoints < 1) {
       throw Failure.wrongUsage("--cycles and --endpoints must be at least 1");
     }
-    try (Context context = contextWith("all")) {
+
+    try (Context context = contextWith("all");
+        Context onlyTcp = contextWith("tcp")) {
       System.out.println("UCX " + context.ucxVersion() + ", seed " + seed);
-      Worker worker =
-          context.workerBuilder().peerTimeout(Lane.PEER_TIMEOUT).connectTimeout(LIMIT).build();
+      Worker worker = newWorker(context);
       Gauges gauges = new Gauges(worker);
-      String traffic = new Storm(worker, new Random(seed), gauges).blow(duration, faultEvery);
-      Churn churn = new Churn(context, worker, gauges);
+      String traffic =
+          new Storm(worker, newWorker(onlyTcp), new Random(seed), gauges)
+              .blow(duration, faultEvery);
+      Churn churn =
+          new Churn(worker, context.workerBuilder().connectTimeout(LIMIT).build(), gauges);
       churn.connectAndClose(cycles);
       churn.holdOpen(endpoints);
       System.out.println(traffic);
@@ -85,6 +89,10 @@ public final class SoakCommand implements Callable<Integer> {
     }
     System.out.println("Nothing hung, and everything levelled off.");
     return 0;
+  }
+
+  private static Worker newWorker(Context context) {
+    return context.workerBuilder().peerTimeout(Lane.PEER_TIMEOUT).connectTimeout(LIMIT).build();
   }
 
   static Context contextWith(String transports) {

@@ -9,18 +9,25 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 
-/** Traffic with two peers over shared memory and one over TCP, and a fault every few seconds. */
+/**
+ * Traffic with two peers over shared memory, one over its socket and one over UCX's TCP, and a
+ * fault every few seconds.
+ */
 final class Storm {
   private static final int READINGS = 10;
 
   private final Worker worker;
+  private final Worker tcpWorker;
+
   private final Random random;
   private final Gauges gauges;
   private final Echoes echoes;
   private final Map<Fault, List<Duration>> reactions = new EnumMap<>(Fault.class);
 
-  Storm(Worker worker, Random random, Gauges gauges) {
+  Storm(Worker worker, Worker tcpWorker, Random random, Gauges gauges) {
     this.worker = worker;
+    this.tcpWorker = tcpWorker;
+
     this.random = random;
     this.gauges = gauges;
     this.echoes = new Echoes(random);
@@ -30,8 +37,9 @@ final class Storm {
   String blow(Duration duration, Duration faultEvery) throws InterruptedException {
     try (Lane first = new Lane(worker, "all", echoes, random);
         Lane second = new Lane(worker, "all", echoes, random);
-        Lane tcp = new Lane(worker, "tcp", echoes, random)) {
-      List<Lane> lanes = List.of(first, second, tcp);
+        Lane socket = new Lane(worker, "self", echoes, random);
+        Lane tcp = new Lane(tcpWorker, "tcp", echoes, random)) {
+      List<Lane> lanes = List.of(first, second, socket, tcp);
       long start = System.nanoTime();
       for (int reading = 1; reading <= READINGS; ) {
         Thread.sleep(faultEvery);
@@ -44,12 +52,16 @@ final class Storm {
         }
         List<Fault> faults = List.of(Fault.values());
         Fault fault = faults.get(random.nextInt(faults.size()));
-        // A local peer that stays frozen in a write takes the others with it: see docs/failure.md.
-        Lane victim = fault == Fault.LONG_FREEZE ? tcp : lanes.get(random.nextInt(lanes.size()));
+        Lane victim = lanes.get(random.nextInt(lanes.size()));
         reactions.computeIfAbsent(fault, _ -> new ArrayList<>()).add(victim.suffer(fault));
       }
+      return summary(lanes);
     }
+  }
+
+  private String summary(List<Lane> lanes) {
     StringBuilder summary = new StringBuilder(echoes.toString());
+    summary.append("\npeers over ").append(lanes.stream().map(Lane::transports).toList());
     reactions.forEach((fault, times) -> summary.append('\n').append(describe(fault, times)));
     return summary.toString();
   }

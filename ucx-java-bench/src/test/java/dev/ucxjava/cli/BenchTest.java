@@ -23,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The three benchmark commands, with counts too small to mean anything. */
 @Timeout(120)
 class BenchTest {
+  private static final String SERVER = "bench --server-only --port 0";
   private static final String BRIEFLY = " --iterations 3 --warm-up 1";
   private static final String ONE_ROUND = " --rounds 1 --round-time 1ms --warm-up 1ms";
 
@@ -42,19 +43,37 @@ class BenchTest {
         .isEqualTo(65536 * large.get("messages_per_second").getAsDouble());
   }
 
-  @Test
-  void aClientMeasuresAgainstAServerThatWasStartedApart() {
-    try (ChildProcess server = startServer()) {
-      String csv = Cli.run(clientOf(server) + " --size 8 --api request --format csv" + BRIEFLY);
+  @ParameterizedTest
+  @CsvSource({"self, socket/tcp", "tcp, tcp/lo"})
+  void aClientMeasuresAgainstAServerThatWasStartedApart(
+      String transports, String lane, @TempDir Path folder) throws IOException {
+    String both =
+        " --set TLS="
+            + transports
+            + " --secret-file "
+            + Files.writeString(folder.resolve("secret"), "shared");
+    try (ChildProcess server = Cli.start(SERVER + both)) {
+      String csv =
+          Cli.run(clientOf(server) + both + " --size 8 --api request --format csv" + BRIEFLY);
       assertThat(csv.lines()).hasSize(2);
-      assertThat(csv).startsWith("size,transport,iterations,mean_us,").contains("\n8,tcp/lo,3,");
+      assertThat(csv)
+          .startsWith("size,transport,iterations,mean_us,")
+          .contains("\n8," + lane + ",3,");
       server.awaitSuccess(Cli.LIMIT);
     }
   }
 
   @Test
+  void aServerWithASecretPlaysWithNobodyElse(@TempDir Path folder) throws IOException {
+    Path secret = Files.writeString(folder.resolve("secret"), "shared");
+    try (ChildProcess server = Cli.start(SERVER + " --secret-file " + secret)) {
+      assertThat(Cli.fail(clientOf(server), Failure.FAILED)).contains("demands a secret");
+    }
+  }
+
+  @Test
   void aServerKeepsItsMemoryShutUnlessTold() {
-    try (ChildProcess server = startServer()) {
+    try (ChildProcess server = Cli.start(SERVER)) {
       assertThat(Cli.fail(clientOf(server) + " --api put", Failure.FAILED))
           .contains("it too needs --api get or put");
     }
@@ -98,6 +117,16 @@ class BenchTest {
   }
 
   @Test
+  void theSocketLaneIsMeasuredBesideUcxsTcp() {
+    String json = Cli.run("bench compare tcp-latency --only futures --format json" + ONE_ROUND);
+
+    JsonObject row = json(json).getAsJsonArray("rows").get(0).getAsJsonObject();
+    assertThat(column(row, "figures", "contender"))
+        .containsExactly("futures", "futures, socket lane");
+    assertThat(column(row, "figures", "transport")).containsExactly("tcp/lo", "socket/tcp");
+  }
+
+  @Test
   void jmhReportsTimeAndAllocation() {
     String output =
         Cli.prepare("bench jmh -p operation=TAG -p size=8 -wi 0 -i 1 -r 20ms")
@@ -132,13 +161,8 @@ class BenchTest {
     assertThat(status).isEqualTo(Failure.WRONG_USAGE);
   }
 
-  private static ChildProcess startServer() {
-    return Cli.start("bench --server-only --port 0 --set TLS=tcp --set NET_DEVICES=lo");
-  }
-
   private static String clientOf(ChildProcess server) {
-    return "bench --client-only --set NET_DEVICES=lo --port "
-        + Addresses.parse(Cli.addressOf(server)).getPort();
+    return "bench --client-only --port " + Addresses.parse(Cli.addressOf(server)).getPort();
   }
 
   private static JsonObject json(String text) {

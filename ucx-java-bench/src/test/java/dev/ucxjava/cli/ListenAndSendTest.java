@@ -28,6 +28,7 @@ class ListenAndSendTest {
   @CsvSource({
     "--tag greeting, /memory",
     "--api am --id 7 --set TLS=tcp, tcp/lo",
+    "--echo --set TLS=self, socket/tcp",
     "--plain --echo --tag 0xffffffffffffffff --set TLS=tcp, tcp/lo",
     "--plain --no-failure-detection --echo --api am, /memory"
   })
@@ -68,6 +69,22 @@ class ListenAndSendTest {
 
       listener.signal(Signal.INT);
       Cli.awaitFailure(listener, 130);
+    }
+  }
+
+  @Test
+  void onlyASenderWithTheSecretIsServed() throws IOException {
+    Path unix = Files.writeString(folder.resolve("unix"), "open sesame\n");
+    Path windows = Files.writeString(folder.resolve("windows"), "\uFEFFopen sesame\r\n");
+    Path other = Files.writeString(folder.resolve("other"), "open barley\n");
+    try (ChildProcess listener = Cli.start("listen --port 0 --once --secret-file " + unix)) {
+      String send = "send --bytes 8 " + Cli.addressOf(listener);
+
+      assertThat(Cli.fail(send, 1)).contains("it demands a secret");
+      assertThat(Cli.fail(send + " --secret-file " + other, 1)).contains("another secret");
+      assertThat(Cli.run(send + " --secret-file " + windows)).startsWith("sent 1 message");
+      assertThat(listener.awaitSuccess()).contains("received 1 message (8 bytes)");
+      assertThat(listener.stderr()).contains("does not have the secret").doesNotContain("sesame");
     }
   }
 
@@ -131,6 +148,8 @@ class ListenAndSendTest {
       delimiter = '|',
       value = {
         "send | 2 | Missing required parameter",
+        "listen --port 0 --secret-file /no/such/secret | 2 | /no/such/secret: no such file",
+        "listen --port 0 --plain --secret-file /dev/null | 2 | needs the managed wire",
         "listen --port 0 --tag 0x1000000000000 | 2 | more than 48 bits",
         "listen --port 0 --set RNDV_THRESH=soon | 2 | RNDV_THRESH",
         "listen --port 0 --output /no/such/folder/out | 1 | /no/such/folder/out: no such file",

@@ -22,6 +22,7 @@ class SoakTest {
     try (ChildProcess soak = command.start()) {
       assertThat(soak.awaitSuccess(Duration.ofSeconds(170)))
           .containsPattern("[1-9]\\d* round trips .* all intact")
+          .contains("peers over [sysv/memory, sysv/memory, socket/tcp, tcp/lo]")
           .containsSubsequence("faults, after", "cycles, after 20", "10 open", "levelled off");
     }
   }

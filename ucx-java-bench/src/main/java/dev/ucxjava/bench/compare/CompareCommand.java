@@ -5,8 +5,8 @@ import dev.ucxjava.bench.report.Format;
 import dev.ucxjava.bench.report.Machine;
 import dev.ucxjava.bench.report.ProgressBar;
 import dev.ucxjava.bench.run.SizeList;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -79,7 +79,7 @@ public final class CompareCommand implements Callable<Integer> {
       description = "The UCX for all contenders, with lib/ and bin/ucx_perftest.")
   private @Nullable Path prefix;
 
-  @Mixin private UcxSettings settings = new UcxSettings();
+  @Mixin private UcxOptions settings = new UcxOptions();
 
   @Option(
       names = "--jvm-option",
@@ -123,6 +123,9 @@ public final class CompareCommand implements Callable<Integer> {
     if (sizes != null && sizes.sizes().contains(0L)) {
       throw Failure.wrongUsage("a socket cannot send 0 bytes, so --size starts at 1");
     }
+
+    // The rivals would open a port on every device.
+    settings.setUnlessChosen("NET_DEVICES", "lo");
     if (output != null) {
       Files.createDirectories(output);
     }
@@ -151,8 +154,8 @@ public final class CompareCommand implements Callable<Integer> {
     var comparison =
         new Comparison(
             Machine.here(ucx.version()),
-            settings.onOneHost(),
-            ucx.libraryDefaults(settings.onOneHost()),
+            settings.asMap(),
+            ucx.libraryDefaults(Stage.forRivals(settings.asMap())),
             new ArrayList<>());
     asTheyEnd.append(comparison.heading()).flush();
     for (Row row :
@@ -172,12 +175,18 @@ public final class CompareCommand implements Callable<Integer> {
 
   private Stage stage(Installation ucx, Map<String, String> options) {
     return new Stage(
-        ucx, options, ucx.libraryDefaults(options), jvmOptions, roundTime, warmUpLimit, timeout);
+        ucx,
+        options,
+        ucx.libraryDefaults(Stage.forRivals(options)),
+        jvmOptions,
+        roundTime,
+        warmUpLimit,
+        timeout);
   }
 
   /** The row as the options have it. */
   private Row narrowed(Row row) {
-    Map<String, String> merged = new LinkedHashMap<>(settings.onOneHost());
+    Map<String, String> merged = new LinkedHashMap<>(settings.asMap());
     merged.putAll(row.settings());
     return new Row(
         row.name(),

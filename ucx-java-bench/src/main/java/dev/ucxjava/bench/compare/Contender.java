@@ -25,10 +25,20 @@ sealed interface Contender {
    * Two JVMs.
    *
    * @param pattern replaces that of the row
+   * @param onSocket whether the library takes its socket lane, whatever the row's settings
    */
-  record Java(String name, Workload workload, @Nullable Pattern pattern) implements Contender {
+  record Java(String name, Workload workload, @Nullable Pattern pattern, boolean onSocket)
+      implements Contender {
     Java(String name, Workload workload) {
       this(name, workload, null);
+    }
+
+    Java(String name, Workload workload, @Nullable Pattern pattern) {
+      this(name, workload, pattern, false);
+    }
+
+    Java overSocket() {
+      return new Java(name + ", socket lane", workload, pattern, true);
     }
 
     @Override

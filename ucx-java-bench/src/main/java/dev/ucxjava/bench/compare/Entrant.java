@@ -22,10 +22,14 @@ interface Entrant extends AutoCloseable {
   /** Returns without waiting, so that the processes of a row start side by side. */
   static Entrant start(Contender contender, Pattern pattern, Stage stage) {
     return switch (contender) {
-      case Contender.Java java ->
-          new JavaEntrant(
-              java.workload(), java.pattern() == null ? pattern : java.pattern(), stage);
-      case Contender.Perftest perftest -> new PerftestEntrant(perftest, stage);
+      case Contender.Java java -> {
+        Stage ours = java.onSocket() ? stage.onSocket() : stage;
+        yield new JavaEntrant(
+            java.workload(),
+            java.pattern() == null ? pattern : java.pattern(),
+            java.workload().stack().isOurs() ? ours : stage.forRivals());
+      }
+      case Contender.Perftest perftest -> new PerftestEntrant(perftest, stage.forRivals());
       case Contender.StartUp _ -> new StartUpEntrant(stage);
     };
   }

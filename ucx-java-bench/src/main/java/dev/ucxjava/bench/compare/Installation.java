@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.toMap;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Option;
 import dev.ucxjava.Context;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,7 +53,7 @@ record Installation(Path libraries, Optional<Path> perftest, String version) {
 
   /** The options that the library would set beside these. */
   Map<String, String> libraryDefaults(Map<String, String> settings) {
-    try (Context context = UcxSettings.builder(settings).build()) {
+    try (Context context = UcxOptions.builder(settings).build()) {
       return context.configuration().changed().stream()
           .filter(option -> option.source() == Configuration.Source.LIBRARY)
           .collect(toMap(Option::key, Option::value, (first, _) -> first, TreeMap::new));

@@ -29,6 +29,8 @@ final class Rows {
 
   private static final Java POLLER = new Java("Poller", Workload.of(Stack.POLLER));
   private static final Java FUTURES = new Java("futures", Workload.of(Stack.FUTURES));
+  private static final Java POLLER_ON_SOCKET = POLLER.overSocket();
+  private static final Java FUTURES_ON_SOCKET = FUTURES.overSocket();
   private static final Java REQUEST = new Java("request", Workload.of(Stack.FUTURES, Api.REQUEST));
   private static final Java BARE = new Java("bare FFM", Workload.of(Stack.BARE_FFM));
   private static final Java JUCX = new Java("JUCX", Workload.of(Stack.JUCX));
@@ -125,8 +127,21 @@ final class Rows {
         PING_PONG,
         sizes("8"),
         ONLY_TCP,
-        List.of(POLLER, FUTURES, C, C_TUNED, JUCX, TCP, TCP_SPINNING),
-        List.of(atMost(POLLER, 1.05, C, C_TUNED), atMost(FUTURES, 1.05, C, C_TUNED)));
+        List.of(
+            POLLER,
+            FUTURES,
+            POLLER_ON_SOCKET,
+            FUTURES_ON_SOCKET,
+            C,
+            C_TUNED,
+            JUCX,
+            TCP,
+            TCP_SPINNING),
+        List.of(
+            atMost(POLLER, 1.05, C, C_TUNED),
+            atMost(FUTURES, 1.05, C, C_TUNED),
+            atMost(POLLER_ON_SOCKET, 1.25, TCP_SPINNING),
+            atMost(FUTURES_ON_SOCKET, 1.25, TCP_SPINNING)));
   }
 
   private static Row tcpLarge() {
@@ -137,8 +152,20 @@ final class Rows {
         PING_PONG,
         sizes("1m"),
         ONLY_TCP,
-        List.of(POLLER, FUTURES, C, C_TUNED, JUCX_TUNED, TCP_SPINNING),
-        List.of(faster(POLLER, 2.5, C), faster(FUTURES, 2.5, C)));
+        List.of(
+            POLLER,
+            FUTURES,
+            POLLER_ON_SOCKET,
+            FUTURES_ON_SOCKET,
+            C,
+            C_TUNED,
+            JUCX_TUNED,
+            TCP_SPINNING),
+        List.of(
+            faster(POLLER, 2.5, C),
+            faster(FUTURES, 2.5, C),
+            atMost(POLLER_ON_SOCKET, 1.15, TCP_SPINNING),
+            atMost(FUTURES_ON_SOCKET, 1.15, TCP_SPINNING)));
   }
 
   private static Row service() {

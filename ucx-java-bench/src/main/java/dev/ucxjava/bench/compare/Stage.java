@@ -1,9 +1,10 @@
 package dev.ucxjava.bench.compare;
 
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -29,6 +30,28 @@ record Stage(
   private static final List<String> SETTLED_HEAP =
       List.of("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:MaxDirectMemorySize=64g");
 
+  /** {@code TLS=self} leaves the library its socket, and would leave a rival on UCX nothing. */
+  static Map<String, String> forRivals(Map<String, String> settings) {
+    Map<String, String> theirs = new LinkedHashMap<>(settings);
+    theirs.replace("TLS", "self", "tcp");
+    return theirs;
+  }
+
+  Stage forRivals() {
+    return with(forRivals(settings));
+  }
+
+  /** The same, with the library on its socket lane. */
+  Stage onSocket() {
+    return with(Map.of("TLS", "self"));
+  }
+
+  private Stage with(Map<String, String> changes) {
+    Map<String, String> changed = new LinkedHashMap<>(settings);
+    changed.putAll(changes);
+    return new Stage(ucx, changed, libraryDefaults, jvmOptions, roundTime, warmUpLimit, timeout);
+  }
+
   /** A JVM that is to be measured in its steady state. */
   ProcessBuilder settledJava(List<String> arguments, boolean tuned) {
     return java(SETTLED_HEAP, arguments, tuned);
@@ -46,7 +69,8 @@ record Stage(
     // JUCX looks there, and must not find another UCX.
     options.add("-Djava.library.path=" + ucx.libraries());
     List<String> all = new ArrayList<>(arguments);
-    all.addAll(UcxSettings.arguments(settings));
+    all.addAll(UcxOptions.arguments(settings));
+
     return withSettings(Child.self(options, all), tuned);
   }
 

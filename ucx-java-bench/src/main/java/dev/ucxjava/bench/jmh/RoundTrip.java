@@ -1,17 +1,20 @@
 package dev.ucxjava.bench.jmh;
 
+import dev.ucxjava.Wire;
 import dev.ucxjava.bench.run.LocalPlayer;
 import dev.ucxjava.bench.run.Match;
 import dev.ucxjava.bench.run.RemotePlayer;
 import dev.ucxjava.bench.side.Place;
 import dev.ucxjava.bench.side.Side;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.bench.side.Workload.Api;
 import dev.ucxjava.bench.side.Workload.Stack;
 import dev.ucxjava.cli.Sizes;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.SecretFile;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
@@ -90,10 +93,13 @@ public class RoundTrip {
     if (options.onDevice() && !operation.stack.isOurs()) {
       throw new IllegalArgumentException(operation + " is measured on host memory only");
     }
-    Map<String, String> settings = new UcxSettings().onOneHost();
+    var loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    UcxOptions ucx = new UcxOptions();
+    ucx.bindTo(loopback.getAddress(), Wire.MANAGED);
+    Map<String, String> settings = ucx.asMap();
 
     LocalPlayer client =
-        new LocalPlayer(new Place(false, InetAddress.getLoopbackAddress(), settings, options));
+        new LocalPlayer(new Place(false, loopback, settings, new SecretFile(), options));
     match = new Match(client, RemotePlayer.startServer(settings, options.arguments(), TIMEOUT));
     match.connect(Workload.of(operation.stack, operation.api));
     System.out.println("over " + match.prepare(Sizes.parse(size)));

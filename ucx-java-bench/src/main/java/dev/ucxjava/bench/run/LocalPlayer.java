@@ -20,6 +20,7 @@ public final class LocalPlayer implements Player {
   private @Nullable Side side;
   private int messagesPerPing;
   private boolean hasThreads;
+  private boolean connected;
   private @Nullable Histogram histogram;
 
   public LocalPlayer(Place place) {
@@ -28,6 +29,9 @@ public final class LocalPlayer implements Player {
 
   @Override
   public String open(Workload workload) {
+    if (side != null) {
+      throw Failure.failed("a workload is open already");
+    }
     side = Side.open(workload, place);
     messagesPerPing = workload.api().messagesPerPing();
     hasThreads = workload.stack() == Workload.Stack.FUTURES;
@@ -36,7 +40,11 @@ public final class LocalPlayer implements Player {
 
   @Override
   public void connect(String offer) {
-    side().connect(offer);
+    if (side == null) {
+      throw Failure.failed("no workload has been opened");
+    }
+    side.connect(offer);
+    connected = true;
   }
 
   @Override
@@ -79,9 +87,10 @@ public final class LocalPlayer implements Player {
     return side().transport();
   }
 
+  /** Only once connected, so that a director without the secret can have nothing allocated. */
   public Side side() {
-    if (side == null) {
-      throw Failure.failed("no workload has been opened");
+    if (side == null || !connected) {
+      throw Failure.failed("the sides are not connected");
     }
     return side;
   }

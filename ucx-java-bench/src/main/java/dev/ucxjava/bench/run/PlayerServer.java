@@ -7,6 +7,7 @@ import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.SecretFile;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.BindException;
@@ -24,12 +25,14 @@ import java.util.function.Consumer;
  * @param server whether the side is the server
  * @param admission throws for a workload that must not be played
  * @param settings the UCX options of the side
+ * @param secret what the other side must have
  * @param memory the memory of the side
  */
 public record PlayerServer(
     boolean server,
     Consumer<Workload> admission,
     Map<String, String> settings,
+    SecretFile secret,
     MessageMemory.Options memory) {
   static final String READY = "listening on ";
 
@@ -37,9 +40,15 @@ public record PlayerServer(
   public void serveOnce(InetSocketAddress address, PrintWriter out) throws IOException {
     try (Socket socket = acceptOnce(address, out);
         Control control = new Control(socket);
-        // The address that the director reached is one that its side can reach too.
+        // The address and port that the director reached are ones that its side can reach too.
         Player player =
-            new LocalPlayer(new Place(server, socket.getLocalAddress(), settings, memory))) {
+            new LocalPlayer(
+                new Place(
+                    server,
+                    (InetSocketAddress) socket.getLocalSocketAddress(),
+                    settings,
+                    secret,
+                    memory))) {
       control.send(Control.GREETING, Control.VERSION);
       for (Optional<Message> next = control.receive(); next.isPresent(); next = control.receive()) {
         try {
@@ -57,6 +66,8 @@ public record PlayerServer(
 
   private static Socket acceptOnce(InetSocketAddress address, PrintWriter out) throws IOException {
     try (ServerSocket listener = new ServerSocket()) {
+      // The side's own listener takes the port over.
+      listener.setReuseAddress(true);
       listener.bind(address);
       out.println(READY + Addresses.format((InetSocketAddress) listener.getLocalSocketAddress()));
       out.flush();

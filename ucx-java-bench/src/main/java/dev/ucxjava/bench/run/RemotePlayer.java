@@ -2,12 +2,12 @@ package dev.ucxjava.bench.run;
 
 import dev.ucxjava.bench.run.Control.Message;
 import dev.ucxjava.bench.run.Control.Order;
-import dev.ucxjava.bench.side.UcxSettings;
 import dev.ucxjava.bench.side.Workload;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Durations;
 import dev.ucxjava.cli.Failure;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -44,18 +44,22 @@ public final class RemotePlayer implements Player {
     return new RemotePlayer(Child.start(process), null, timeout);
   }
 
-  /** Starts a server on this host, with those UCX options and those arguments for its memory. */
+  /** Starts a server on this host, with those UCX options and those further arguments. */
   public static RemotePlayer startServer(
-      Map<String, String> settings, List<String> memory, Duration timeout) {
+      Map<String, String> settings, List<String> further, Duration timeout) {
     List<String> arguments = new ArrayList<>(List.of("bench", "player", "server"));
-    arguments.addAll(UcxSettings.arguments(settings));
-    arguments.addAll(memory);
+    arguments.addAll(UcxOptions.arguments(settings));
+    arguments.addAll(further);
     return start(Child.self(List.of(), arguments), timeout);
   }
 
   @Override
   public String open(Workload workload) {
-    return call(Order.OPEN, workload, String.class);
+    String offer = call(Order.OPEN, workload, String.class);
+    // Behind NAT, a server does not know the address by which it was reached.
+    return child == null && address != null && workload.stack().isOurs()
+        ? Addresses.format(address)
+        : offer;
   }
 
   @Override

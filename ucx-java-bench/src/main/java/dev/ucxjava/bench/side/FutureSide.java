@@ -4,13 +4,14 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Addresses;
+import dev.ucxjava.cli.transfer.ConnectionOptions;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,9 +44,9 @@ abstract class FutureSide implements Side {
     this.place = place;
     window = new CompletableFuture<?>[workload.window()];
     context =
-        UcxSettings.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
+        UcxOptions.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
     memory = place.memory().open(context);
-    Worker.Builder builder = context.workerBuilder();
+    Worker.Builder builder = place.secret().applyTo(context.workerBuilder());
     worker = (workload.spin() ? builder.spinTime(FOR_EVER) : builder).build();
     buffers = new LibraryBuffers(memory, 0);
   }
@@ -77,14 +78,14 @@ abstract class FutureSide implements Side {
     if (!place.server()) {
       return "";
     }
-    var anyPort = new InetSocketAddress(place.host(), 0);
-    return Addresses.format(worker.listen(anyPort, firstAccepted::complete).localAddress());
+
+    return Addresses.format(worker.listen(place.address(), firstAccepted::complete).localAddress());
   }
 
   @Override
   public void connect(String offer) {
     if (place.server()) {
-      endpoint = firstAccepted.orTimeout(TIME_TO_CONNECT.toSeconds(), TimeUnit.SECONDS).join();
+      endpoint = ConnectionOptions.await(firstAccepted, TIME_TO_CONNECT, "the client to connect");
     } else {
       InetSocketAddress address = Addresses.parse(offer);
       endpoint = worker.connect(address).join();

@@ -9,8 +9,8 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.UcxOptions;
 import java.lang.foreign.MemorySegment;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -39,18 +39,17 @@ final class PollerSide extends PolledSide implements PollHandler {
     this.place = place;
     spin = workload.spin();
     tagged = workload.api() == Workload.Api.TAG;
-    context = UcxSettings.builder(place.settings()).build();
+    context = UcxOptions.builder(place.settings()).build();
     memory = place.memory().open(context);
-    poller = context.workerBuilder().peerTimeout(PEER_TIMEOUT).buildPoller();
+    poller =
+        place.secret().applyTo(context.workerBuilder()).peerTimeout(PEER_TIMEOUT).buildPoller();
     poller.acceptMessages(ID);
     buffers = new LibraryBuffers(memory, 0);
   }
 
   @Override
   public String offer() {
-    return place.server()
-        ? Addresses.format(poller.listen(new InetSocketAddress(place.host(), 0)).localAddress())
-        : "";
+    return place.server() ? Addresses.format(poller.listen(place.address()).localAddress()) : "";
   }
 
   @Override

@@ -47,7 +47,8 @@ final class SocketSide extends PolledSide {
         listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(null);
         return listener.getLocalAddress().toString();
       }
-      listener = ServerSocketChannel.open().bind(new InetSocketAddress(place.host(), 0));
+      listener =
+          ServerSocketChannel.open().bind(new InetSocketAddress(place.address().getAddress(), 0));
       return Addresses.format((InetSocketAddress) listener.getLocalAddress());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

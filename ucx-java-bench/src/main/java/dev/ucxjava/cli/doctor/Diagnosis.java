@@ -23,12 +23,21 @@ record Diagnosis(
     @Nullable Ucx ucx,
     @Nullable String verbs,
     List<Device> transports,
+    @Nullable Lane otherHosts,
     Gpus cuda,
     List<Setting> settings,
     @Nullable Speed selfTest,
     List<Warning> warnings,
     @Nullable String error) {
   static final int FORMAT_VERSION = 1;
+
+  /** What would carry the data to another host that is set up as this one is. */
+  enum Lane {
+    RDMA,
+    UCX_TCP,
+    SOCKET,
+    NONE
+  }
 
   record Ucx(String version, String path, String source, List<String> attempts) {
     static Ucx of(UcxInstallation ucx) {

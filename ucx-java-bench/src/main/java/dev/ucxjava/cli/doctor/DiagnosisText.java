@@ -1,6 +1,7 @@
 package dev.ucxjava.cli.doctor;
 
 import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.cli.doctor.Diagnosis.Speed;
 import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
@@ -27,6 +28,7 @@ final class DiagnosisText {
         diagnosis.transports().stream()
             .map(each -> each.name() + "/" + each.device() + " (" + words(each.type()) + ")")
             .toList());
+    page.add(diagnosis.otherHosts());
     page.add(diagnosis.cuda());
     page.add("settings", diagnosis.settings().stream().map(DiagnosisText::describe).toList());
     page.add(diagnosis.selfTest());
@@ -44,6 +46,19 @@ final class DiagnosisText {
     }
     add("UCX", ucx.version() + " (" + words(ucx.source()) + ") at " + ucx.path());
     add("search", ucx.attempts());
+  }
+
+  private void add(@Nullable Lane lane) {
+    if (lane != null) {
+      add(
+          "other hosts",
+          switch (lane) {
+            case RDMA -> "by RDMA where they share the fabric";
+            case UCX_TCP -> "by UCX's TCP transport, which opens ports of its own";
+            case SOCKET -> "by the connection's socket";
+            case NONE -> "out of reach, as the plain wire has no transport to them";
+          });
+    }
   }
 
   private void add(Gpus gpus) {

@@ -3,10 +3,13 @@ package dev.ucxjava.cli.doctor;
 import dev.ucxjava.Component;
 import dev.ucxjava.Context;
 import dev.ucxjava.Slowdown;
+import dev.ucxjava.Transport;
 import dev.ucxjava.UcxInstallation;
+import dev.ucxjava.Wire;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.doctor.Diagnosis.Device;
 import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.cli.doctor.Diagnosis.Speed;
 import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
@@ -14,6 +17,7 @@ import dev.ucxjava.cli.doctor.Diagnosis.Warning;
 import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
 import dev.ucxjava.internal.os.ProcFiles;
+import dev.ucxjava.internal.ucx.RdmaTransports;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,6 +42,7 @@ public final class DoctorCommand implements Runnable {
   private @Nullable Ucx ucx;
   private List<Device> transports = List.of();
   private List<Setting> settings = List.of();
+  private @Nullable Lane otherHosts;
   private @Nullable Speed speed;
 
   /** Prints what it found before a failure too, as that is when it is needed most. */
@@ -48,6 +53,7 @@ public final class DoctorCommand implements Runnable {
     System.setProperty("org.slf4j.simpleLogger.log.dev.ucxjava.slowdown", "off");
     try {
       examine();
+      otherHosts = laneToOtherHosts();
       selfTest();
     } catch (RuntimeException e) {
       Failure failure = Failure.of(e);
@@ -72,13 +78,32 @@ public final class DoctorCommand implements Runnable {
     }
   }
 
+  private Lane laneToOtherHosts() {
+    boolean hasRdma =
+        RdmaTransports.anyIn(
+            transports.stream().map(each -> new Transport(each.name(), each.device())).toList());
+    if (hasRdma && !hasFound(Slowdown.Kind.RDMA_UNUSED)) {
+      return Lane.RDMA;
+    }
+    if (options.ucx().opensTcp(options.wire())) {
+      return Lane.UCX_TCP;
+    }
+    return options.wire() == Wire.MANAGED ? Lane.SOCKET : Lane.NONE;
+  }
+
+  private boolean hasFound(Slowdown.Kind kind) {
+    return slowdowns.stream().anyMatch(slowdown -> slowdown.kind() == kind);
+  }
+
   /** In a context of its own, whose narrower choice of devices is not the user's. */
   private void selfTest() {
     options.keepToLoopback();
     try (Context context = options.newContext()) {
       speed = Speed.of(SelfTest.run(context, options, TIME_PER_MEASUREMENT));
       context.slowdowns().stream()
-          .filter(slowdown -> slowdown.kind() == Slowdown.Kind.TCP_WITHIN_HOST)
+          .filter(
+              slowdown ->
+                  slowdown.kind() != Slowdown.Kind.RDMA_UNUSED && !hasFound(slowdown.kind()))
           .forEach(slowdowns::add);
     }
   }
@@ -107,6 +132,7 @@ public final class DoctorCommand implements Runnable {
             ucx,
             loadedVerbsLibrary(),
             transports,
+            otherHosts,
             Gpus.here(),
             settings,
             speed,

@@ -58,7 +58,7 @@ public final class ListenCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     InetSocketAddress address = Addresses.of(host, port);
-    options.prepareFor(address.getAddress());
+    options.ucx().bindTo(address.getAddress(), options.wire());
     BlockingQueue<Endpoint> accepted = new LinkedBlockingQueue<>();
     try (Context context = options.newContext();
         Worker worker = options.workerBuilder(context).build()) {

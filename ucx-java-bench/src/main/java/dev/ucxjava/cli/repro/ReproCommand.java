@@ -1,5 +1,6 @@
 package dev.ucxjava.cli.repro;
 
+import dev.ucxjava.Wire;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.repro.ReproPair.Outcome;
@@ -70,17 +71,17 @@ public final class ReproCommand implements Callable<Integer> {
     // An eager send to the wrong tag would complete, and the pair would fail rather than hang.
     rendezvous |= options.provokeHang;
     if (rendezvous) {
-      options.common.setUnlessChosen("RNDV_THRESH", Long.toString(options.bytes));
+      options.common.ucx().setUnlessChosen("RNDV_THRESH", Long.toString(options.bytes));
     }
     options.port = options.port == 0 ? freePort() : options.port;
   }
 
   private void settleProtocol(QuickStart quickStart) {
     String protocol = observeProtocol(quickStart);
-    if (rendezvous && protocol.equals(ProtocolProbe.EAGER)) {
+    if (rendezvous && protocol.equals(ProtocolProbe.EAGER) && options.common.wire() == Wire.PLAIN) {
       // UCX's current protocols go eagerly where no lane suits RNDV_SCHEME; its older ones do not.
       System.err.println("still eager under RNDV_THRESH; trying PROTO_ENABLE=n as well");
-      options.common.setUnlessChosen("PROTO_ENABLE", "n");
+      options.common.ucx().setUnlessChosen("PROTO_ENABLE", "n");
       protocol = observeProtocol(quickStart);
     }
     System.out.printf(
@@ -88,12 +89,11 @@ public final class ReproCommand implements Callable<Integer> {
         Summary.count(options.bytes, "byte"),
         options.common.describeMessages(),
         options.port,
-        options.common.settings(),
+        options.common.ucx().asMap(),
         ReproSide.PROTOCOL,
         protocol);
     if (rendezvous && protocol.equals(ProtocolProbe.EAGER)) {
-      throw Failure.failed(
-          "UCX sends this message eagerly under these settings, whatever was tried");
+      throw Failure.failed("this message goes eagerly under these settings, whatever was tried");
     }
   }
 

@@ -79,7 +79,10 @@ final class ReproSide {
         common
             .workerBuilder(context)
             .connectTimeout(Durations.LONGEST)
-            .closeTimeout(Durations.LONGEST);
+            .closeTimeout(Durations.LONGEST)
+            // A pair that fell back to its socket would pass without testing the transport that was
+            // named.
+            .requireUcx(common.ucx().opensTcp(Wire.MANAGED));
     // The probe's messages must not wait for credit behind the one that is held.
     return (iteration == OBSERVATION ? builder.receiveWindow(Long.MAX_VALUE) : builder).build();
   }

@@ -1,15 +1,11 @@
 package dev.ucxjava.cli.selftest;
 
 import dev.ucxjava.Buffer;
-import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.Context;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Transport;
-import dev.ucxjava.UcxStatus;
-import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
-import dev.ucxjava.WorkerAddress;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Durations;
@@ -22,11 +18,9 @@ import dev.ucxjava.cli.transfer.Summary;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.HdrHistogram.Histogram;
 
 /**
@@ -81,7 +75,8 @@ public final class SelfTest {
     // The child is closed first: a worker would wait for a frozen one.
     try (Worker worker = options.workerBuilder(context).build();
         Child server = Child.start(Child.self(List.of(), arguments))) {
-      Endpoint peer = connect(worker, server, options);
+      var address = Addresses.parse(server.awaitLine(ReadyLine.PREFIX, options.timeout()));
+      Endpoint peer = worker.connect(address).join();
       SelfTest test = new SelfTest(options, memory, worker, peer);
       test.checkTagMessage();
       test.checkActiveMessage();
@@ -92,30 +87,6 @@ public final class SelfTest {
       peer.close();
       server.awaitSuccess(options.timeout());
       return result;
-    }
-  }
-
-  /**
-   * The server listens on loopback, to which UCX finds no way without TCP on that device. Its
-   * worker's address then serves, and no port is opened to the network.
-   */
-  private static Endpoint connect(Worker worker, Child server, ConnectionOptions options) {
-    String workerAddress =
-        options.wire() == Wire.MANAGED
-            ? server.awaitLine(SelfTestServer.ADDRESS_PREFIX, options.timeout())
-            : null;
-    var socket = Addresses.parse(server.awaitLine(ReadyLine.PREFIX, options.timeout()));
-    try {
-      return worker.connect(socket).join();
-    } catch (CompletionException e) {
-      if (workerAddress != null
-          && e.getCause() instanceof ConnectFailedException failure
-          && failure.status() == UcxStatus.UNREACHABLE) {
-        return worker
-            .connect(WorkerAddress.fromBytes(HexFormat.of().parseHex(workerAddress)))
-            .join();
-      }
-      throw e;
     }
   }
 

@@ -9,21 +9,16 @@ import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
-import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
 import dev.ucxjava.cli.transfer.MessageMemory;
 import dev.ucxjava.cli.transfer.ReadyLine;
 import java.lang.foreign.MemorySegment;
-import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 
 /** The far side of a {@link SelfTest}. Its parent keeps the deadlines, and kills it if need be. */
 public final class SelfTestServer {
-  /** Starts the line with the worker's address, which the managed wire prints first. */
-  static final String ADDRESS_PREFIX = "worker address ";
-
   private SelfTestServer() {}
 
   public static void serve(ConnectionOptions options) {
@@ -37,10 +32,6 @@ public final class SelfTestServer {
         Worker worker = options.workerBuilder(context).build()) {
       CompletableFuture<Endpoint> accepted = new CompletableFuture<>();
       worker.onMessage(ID, message -> echo(message, accepted.join(), memory));
-      if (options.wire() == Wire.MANAGED) {
-        worker.onConnectByAddress(accepted::complete);
-        System.out.println(ADDRESS_PREFIX + HexFormat.of().formatHex(worker.address().toBytes()));
-      }
       ReadyLine.print(worker.listen(Addresses.of(Addresses.LOOPBACK, 0), accepted::complete));
       Endpoint client = accepted.join();
       echoUntilEmpty(client, buffer.segment());

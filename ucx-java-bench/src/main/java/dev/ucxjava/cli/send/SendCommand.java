@@ -63,7 +63,7 @@ public final class SendCommand implements Callable<Integer> {
       throw Failure.wrongUsage("--count must be at least 1, but is " + count);
     }
     InetSocketAddress address = Objects.requireNonNull(target);
-    options.prepareFor(address.getAddress());
+    options.ucx().aimAt(address.getAddress(), options.wire());
     try (Context context = options.newContext()) {
       transfer(context, options.newMemory(context), address);
     }

@@ -3,17 +3,14 @@ package dev.ucxjava.cli.transfer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Child;
 import dev.ucxjava.cli.Durations;
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.internal.ucx.TransportChoice;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -37,11 +34,9 @@ public class ConnectionOptions {
 
   @Mixin private MessageMemory.Options memory = new MessageMemory.Options();
 
-  @Option(
-      names = "--set",
-      paramLabel = "KEY=VALUE",
-      description = "A UCX option, such as TLS=tcp. May be repeated.")
-  private Map<String, String> settings = new LinkedHashMap<>();
+  @Mixin private UcxOptions ucx = new UcxOptions();
+
+  @Mixin private SecretFile secret = new SecretFile();
 
   @Option(
       names = "--timeout",
@@ -61,38 +56,13 @@ public class ConnectionOptions {
     return Optional.ofNullable(timeout);
   }
 
-  /** The UCX options that {@code --set} gave, and those that the command has added. */
-  public Map<String, String> settings() {
-    return new LinkedHashMap<>(settings);
+  public UcxOptions ucx() {
+    return ucx;
   }
 
-  /** Sets a UCX option, unless the user has, by {@code --set} or in the environment. */
-  public void setUnlessChosen(String key, String value) {
-    if (!settings.containsKey("UCX_" + key) && System.getenv("UCX_" + key) == null) {
-      settings.putIfAbsent(key, value);
-    }
-  }
-
-  /**
-   * Keeps UCX off the network, unless the user has chosen its devices, or transports that leave out
-   * TCP: loopback has no other, and the rest open no ports.
-   */
+  /** For a command whose processes are all on this host. */
   public void keepToLoopback() {
-    String inherited = System.getenv().getOrDefault("UCX_TLS", "all");
-    String transports = settings.getOrDefault("TLS", settings.getOrDefault("UCX_TLS", inherited));
-    if (new TransportChoice(transports).allowsTcp()) {
-      setUnlessChosen("NET_DEVICES", "lo");
-    }
-  }
-
-  /** Suits UCX to the address that is to be listened on or connected to. */
-  public void prepareFor(InetAddress address) {
-    if (address.isLoopbackAddress()) {
-      keepToLoopback();
-    }
-    if (address instanceof Inet6Address) {
-      setUnlessChosen("TCP_AF_PRIO", "inet6");
-    }
+    ucx.bindTo(InetAddress.ofLiteral(Addresses.LOOPBACK), wire());
   }
 
   /** Refuses options that do not go together. */
@@ -100,19 +70,22 @@ public class ConnectionOptions {
     if (noFailureDetection && !plain) {
       throw Failure.wrongUsage("--no-failure-detection needs --plain");
     }
+    if (plain && secret.isGiven()) {
+      throw Failure.wrongUsage(
+          "--secret-file needs the managed wire: --plain cannot prove a secret");
+    }
+    secret.validate();
     memory.validate();
   }
 
   public Context newContext() {
     validate();
-    Context.Builder builder = Context.builder();
-    settings.forEach(builder::option);
-    return builder.build();
+    return UcxOptions.builder(ucx.asMap()).build();
   }
 
   public Worker.Builder workerBuilder(Context context) {
-    return context
-        .workerBuilder()
+    return secret
+        .applyTo(context.workerBuilder())
         .wire(wire())
         .peerFailureDetection(!noFailureDetection)
         .connectTimeout(timeout())
@@ -150,7 +123,8 @@ public class ConnectionOptions {
     if (noFailureDetection) {
       arguments.add("--no-failure-detection");
     }
-    settings.forEach((key, value) -> arguments.add("--set=" + key + "=" + value));
+    arguments.addAll(UcxOptions.arguments(ucx.asMap()));
+    arguments.addAll(secret.arguments());
     if (timeout != null) {
       arguments.add("--timeout=" + Durations.format(timeout));
     }

@@ -12,6 +12,7 @@ import dev.ucxjava.bench.side.Workload.Stack;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.SecretFile;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
@@ -39,7 +40,7 @@ class MatchTest {
   private static final Workload FUTURES = Workload.of(Stack.FUTURES);
 
   private final LocalPlayer client =
-      new LocalPlayer(new Place(false, Pair.ANY_PORT.getAddress(), Map.of(), HOST));
+      new LocalPlayer(new Place(false, Pair.ANY_PORT, Map.of(), new SecretFile(), HOST));
   private CompletableFuture<Void> served = CompletableFuture.completedFuture(null);
 
   static Stream<Workload> workloads() {
@@ -73,6 +74,14 @@ class MatchTest {
         assertThat(match.run(Run.of(Pattern.ONE_WAY, pastTheWindow)).nanosPerMessage())
             .isPositive();
       }
+    }
+  }
+
+  @Test
+  void aSideDoesNothingBeforeItIsConnected() {
+    try (client) {
+      client.open(FUTURES);
+      assertThatThrownBy(client::side).hasMessageContaining("not connected");
     }
   }
 
@@ -131,7 +140,7 @@ class MatchTest {
 
   private static void serve(StringWriter out) {
     try {
-      new PlayerServer(true, _ -> {}, Map.of(), HOST)
+      new PlayerServer(true, _ -> {}, Map.of(), new SecretFile(), HOST)
           .serveOnce(Pair.ANY_PORT, new PrintWriter(out));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

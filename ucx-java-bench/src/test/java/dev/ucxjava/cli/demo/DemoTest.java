@@ -11,7 +11,7 @@ class DemoTest {
   @CsvSource({
     "demo, (sysv|posix)/memory",
     "demo --set TLS=tcp, tcp/lo",
-    "demo --set TLS=sm, (sysv|posix)/memory"
+    "demo --set TLS=self, socket/tcp"
   })
   void movesDataAndReportsHow(String arguments, String transport) {
     assertThat(Cli.run(arguments))

@@ -8,12 +8,15 @@ import com.google.gson.JsonParser;
 import dev.ucxjava.cli.Cli;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.doctor.Diagnosis.Device;
+import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.UcxPrefix;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DoctorTest {
   @Test
@@ -29,6 +32,7 @@ class DoctorTest {
             "ucx",
             "verbs",
             "transports",
+            "otherHosts",
             "cuda",
             "settings",
             "selfTest",
@@ -42,6 +46,7 @@ class DoctorTest {
         .asString()
         .endsWith("loaded UCX " + found.ucx().version());
     assertThat(found.transports()).contains(new Device("tcp", "lo", "NETWORK"));
+    assertThat(found.otherHosts()).isIn(Lane.SOCKET, Lane.RDMA);
     assertThat(found.settings())
         .contains(new Setting("TCP_CONN_NB", "y", "n", "LIBRARY"))
         .anyMatch(each -> each.key().equals("RNDV_THRESH") && each.source().equals("CODE"))
@@ -55,13 +60,25 @@ class DoctorTest {
 
   @Test
   void theTextNamesASlowDownOnceWithItsRemedy() {
-    try (ChildProcess doctor = Cli.prepare("doctor").env("UCX_MM_ERROR_HANDLING", "n").start()) {
+    try (ChildProcess doctor =
+        Cli.prepare("doctor --plain").env("UCX_MM_ERROR_HANDLING", "n").start()) {
       assertThat(doctor.awaitSuccess(Cli.LIMIT))
           .containsPattern("self-test +passed between two processes, over tcp/lo")
           .containsPattern("WARNING +The connection .* over TCP.*\nremedy +Set MM_ERROR_HANDLING=y")
           .containsPattern("CUDA +\\S+");
       assertThat(doctor.stderr()).doesNotContain("over TCP");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"tcp | UCX's TCP | tcp/lo", "^sm,ib | the connection's socket | socket/tcp"})
+  void theLaneThatItNamesIsTheOneThatItsSelfTestTakes(
+      String transports, String lane, String taken) {
+    assertThat(Cli.run("doctor --set TLS=" + transports))
+        .containsPattern("other hosts +by " + lane)
+        .containsPattern("self-test +passed between two processes, over " + taken);
   }
 
   @Test

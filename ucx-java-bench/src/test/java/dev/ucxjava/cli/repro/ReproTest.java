@@ -23,12 +23,13 @@ class ReproTest {
 
   @ParameterizedTest
   @CsvSource({
-    "--api am --echo --bytes 40m --set RNDV_THRESH=inf, eager",
-    "--api am --bytes 8m, rendezvous"
+    "--plain --api am --echo --bytes 40m --set RNDV_THRESH=inf, eager, /memory",
+    "--api am --bytes 8m, rendezvous, /memory",
+    "--echo --set TLS=self, eager, socket/tcp"
   })
-  void theProtocolIsObserved(String options, String protocol) {
+  void theProtocolIsObserved(String options, String protocol, String transport) {
     assertThat(Cli.run("repro --iterations 1 " + options))
-        .contains("protocol: " + protocol, "/memory", "1 of 1 passed");
+        .contains("protocol: " + protocol, transport, "1 of 1 passed");
   }
 
   @Test

@@ -51,6 +51,11 @@ public record TransportChoice(String value) {
         "srd");
   }
 
+  /** Whether TCP is asked for by name, with nothing better beside it. */
+  public boolean namesOnlyTcp() {
+    return !value.startsWith("^") && allowsTcp() && !allowsSharedMemory() && !allowsRdma();
+  }
+
   private boolean allows(String... names) {
     boolean negated = value.startsWith("^");
     boolean listed = false;

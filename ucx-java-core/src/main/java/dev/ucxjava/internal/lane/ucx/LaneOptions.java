@@ -25,7 +25,7 @@ record LaneOptions(Map<String, String> options, Configuration inForce, boolean h
     return switch (kind) {
       case SHARED_MEMORY -> choice.allowsSharedMemory() ? forSharedMemory(choice) : null;
       case RDMA -> choice.allowsRdma() && RdmaTransports.hostHasDevices() ? forRdma() : null;
-      case UCX_TCP -> isOnlyTcp(choice) ? narrowed(value("TLS"), true) : null;
+      case UCX_TCP -> choice.namesOnlyTcp() ? narrowed(value("TLS"), true) : null;
       case SOCKET -> null;
     };
   }
@@ -41,11 +41,6 @@ record LaneOptions(Map<String, String> options, Configuration inForce, boolean h
   /** The size from which the user wants a rendezvous, if that is a number. */
   long rendezvousThreshold() {
     return UcpConfig.bytesOf(value("RNDV_THRESH")).orElse(Long.MAX_VALUE);
-  }
-
-  private boolean isOnlyTcp(TransportChoice choice) {
-    boolean named = !choice.value().startsWith("^") && choice.allowsTcp();
-    return named && !choice.allowsSharedMemory() && !choice.allowsRdma();
   }
 
   /** System V memory if that is allowed, as UCX crashes when {@code /dev/shm} is full. */
