@@ -110,8 +110,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The suite listens on NetUtil.LOCALHOST, which would otherwise be ::1. -->
-          <argLine>--enable-native-access=ALL-UNNAMED -Djava.net.preferIPv4Stack=true</argLine>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <io.netty.customResourceLeakDetector>dev.ucxjava.netty.LeakCheck$Detector</io.netty.customResourceLeakDetector>

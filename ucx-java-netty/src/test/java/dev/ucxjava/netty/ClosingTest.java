@@ -73,9 +73,10 @@ class ClosingTest extends ChannelFixture {
     assertThat(atChild.failures).isEmpty();
   }
 
-  @Test
-  void aWriteToAPeerThatHasClosedFailsAndLosesNoInput() {
-    connect(Route.SHARED_MEMORY, false);
+  @ParameterizedTest
+  @EnumSource
+  void aWriteToAPeerThatHasClosedFailsAndLosesNoInput(Route route) {
+    connect(route, false);
     done(client.writeAndFlush(directPattern(1000)));
     done(client.close());
     until("a write fails", () -> failureOf(child.writeAndFlush(directPattern(1))) != null);
@@ -95,9 +96,10 @@ class ClosingTest extends ChannelFixture {
     until("the buffer is released", () -> bytes.refCnt() == 0);
   }
 
-  @Test
-  void twoSidesThatCloseWithoutReadingDoNotWaitForEachOther() {
-    connect(new Loops(Route.SHARED_MEMORY.builder().option("RNDV_THRESH", "16k").build()), false);
+  @ParameterizedTest
+  @EnumSource
+  void twoSidesThatCloseWithoutReadingDoNotWaitForEachOther(Route route) {
+    connect(new Loops(route.builder().option("RNDV_THRESH", "16k").build()), false);
     client.config().setAutoRead(false);
     ByteBuf bytes = directPattern(SIZE);
     client.writeAndFlush(bytes.retainedDuplicate());
@@ -109,7 +111,7 @@ class ClosingTest extends ChannelFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"SHARED_MEMORY,KILL", "TCP,KILL", "SHARED_MEMORY,STOP"})
+  @CsvSource({"SHARED_MEMORY,KILL", "SOCKET,KILL", "TCP,KILL", "SHARED_MEMORY,STOP", "SOCKET,STOP"})
   void aDeadOrFrozenPeerIsAnExceptionAndAnInactiveChannel(Route route, ChildProcess.Signal signal) {
     loops =
         new Loops(

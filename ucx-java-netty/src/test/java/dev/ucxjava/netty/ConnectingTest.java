@@ -10,6 +10,7 @@ import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
@@ -27,6 +28,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
@@ -161,6 +163,33 @@ class ConnectingTest extends ChannelFixture {
     }
     Channel last = done(loops.client().handler(atClient).connect(server.localAddress()));
     done(last.writeAndFlush(directPattern(10)));
+  }
+
+  @Test
+  void aServerWithASecretNeverSeesAClientWithout() {
+    var withSecret =
+        new MultiThreadIoEventLoopGroup(
+            1,
+            UcxIoHandler.newFactory(
+                loops.context, Duration.ZERO, worker -> worker.secret(pattern(16))));
+    try {
+      bind(
+          new ServerBootstrap()
+              .group(withSecret)
+              .channel(UcxServerSocketChannel.class)
+              .childHandler(atChild));
+
+      assertThat(failureOf(loops.client().handler(new Recorder()).connect(server.localAddress())))
+          .isInstanceOf(ConnectException.class)
+          .hasMessageContaining("demands a secret");
+      assertThat(atChild.active).isNotDone();
+
+      done(loops.client().clone(withSecret).handler(atClient).connect(server.localAddress()))
+          .writeAndFlush(directPattern(10));
+      atChild.expectPattern(10);
+    } finally {
+      Loops.shutDown(withSecret);
+    }
   }
 
   @Test

@@ -39,8 +39,14 @@ class WritingTest extends ChannelFixture {
     }
     client.flush();
     atChild.expectPattern(all.length);
-    assertThat(client.transports().stream().map(Transport::name).allMatch("tcp"::equals))
-        .isEqualTo(route == Route.TCP);
+    assertThat(client.transports())
+        .extracting(Transport::name)
+        .containsOnly(
+            switch (route) {
+              case SHARED_MEMORY -> "sysv";
+              case TCP -> "tcp";
+              case SOCKET -> "socket";
+            });
   }
 
   @Test
@@ -55,9 +61,10 @@ class WritingTest extends ChannelFixture {
     assertThat(atChild.reads).hasValue(1);
   }
 
-  @Test
-  void largeDirectMemoryIsNotCopiedAndIsHeldUntilThePeerHasIt() {
-    connect(new Loops(withRendezvous(Route.SHARED_MEMORY)), false);
+  @ParameterizedTest
+  @EnumSource
+  void largeDirectMemoryIsNotCopiedAndIsHeldUntilThePeerHasIt(Route route) {
+    connect(new Loops(withRendezvous(route)), false);
     ByteBuf body = directPattern(4 * MIB);
     CompositeByteBuf message = client.alloc().compositeBuffer();
     message.addComponent(true, Unpooled.wrappedBuffer(pattern(16)));
@@ -80,9 +87,10 @@ class WritingTest extends ChannelFixture {
     body.release();
   }
 
-  @Test
-  void aClosedChannelsBufferIsHeldForAsLongAsUcxNeedsIt() {
-    connect(new Loops(withRendezvous(Route.SHARED_MEMORY)), false);
+  @ParameterizedTest
+  @EnumSource
+  void aClosedChannelsBufferIsHeldForAsLongAsUcxNeedsIt(Route route) {
+    connect(new Loops(withRendezvous(route)), false);
     child.config().setReceiveBufferSize(1);
     ByteBuf body = directPattern(MIB);
     ChannelFuture write = client.writeAndFlush(body);

@@ -21,6 +21,7 @@ enum Stack {
   /** Both sides on one core, where waking the other costs no interrupt. */
   EPOLL_ONE_CORE,
   UCX,
+  UCX_OVER_SOCKET,
   UCX_OVER_TCP;
 
   EventLoopGroup newLoop() {
@@ -32,6 +33,7 @@ enum Stack {
               EpollIoHandler.newFactory(
                   0, () -> (poll, hasTasks) -> hasTasks ? poll.get() : SelectStrategy.BUSY_WAIT);
           case UCX -> UcxIoHandler.newFactory();
+          case UCX_OVER_SOCKET -> UcxIoHandler.newFactory(Route.SOCKET.context());
           case UCX_OVER_TCP -> UcxIoHandler.newFactory(Route.TCP.context());
         });
   }
@@ -45,6 +47,6 @@ enum Stack {
   }
 
   boolean isUcx() {
-    return this == UCX || this == UCX_OVER_TCP;
+    return this == UCX || this == UCX_OVER_SOCKET || this == UCX_OVER_TCP;
   }
 }

@@ -17,19 +17,20 @@ import io.netty.util.concurrent.PromiseNotifier;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /**
  * The suite runs each test once for each of Netty's three allocators. Those runs take turns on the
- * three paths, rather than multiply with them: shared memory, TCP, and shared memory with children
- * whose connections live on another loop.
+ * three lanes, rather than multiply with them. In the third, a server's connections live on another
+ * loop than their channels.
  */
 final class Permutations implements AutoCloseable {
-  private final Loops sharedMemory = new Loops(Route.SHARED_MEMORY);
-  private final Loops tcp = new Loops(Route.TCP);
+  private final List<Loops> lanes =
+      Stream.of(Route.SHARED_MEMORY, Route.SOCKET, Route.TCP).map(Loops::new).toList();
 
   /** Makes the workers now, as some tests allow three seconds for all their runs. */
   Permutations() {
-    for (Loops loops : List.of(sharedMemory, tcp)) {
+    for (Loops loops : lanes) {
       Channel server =
           loops
               .server()
@@ -89,13 +90,12 @@ final class Permutations implements AutoCloseable {
   }
 
   Loops loopsOf(int run) {
-    return run % 2 == 0 ? sharedMemory : tcp;
+    return lanes.get(run % lanes.size());
   }
 
   @Override
   public void close() {
-    sharedMemory.close();
-    tcp.close();
+    lanes.forEach(Loops::close);
   }
 
   /** The listener stays behind, and with it the connections that it accepts. */
