@@ -17,7 +17,6 @@ final class Settings {
   private static final String IN_THE_CLEAR = "UCX does not encrypt its connections";
   private static final List<Unsupported> UNSUPPORTED =
       List.of(
-          new Unsupported("spark.authenticate", "UCX does not authenticate its peers"),
           new Unsupported("spark.authenticate.enableSaslEncryption", IN_THE_CLEAR),
           new Unsupported("spark.network.crypto.enabled", IN_THE_CLEAR),
           new Unsupported("spark.ssl.rpc.enabled", IN_THE_CLEAR),

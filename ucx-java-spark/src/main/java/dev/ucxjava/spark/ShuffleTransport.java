@@ -1,12 +1,14 @@
 package dev.ucxjava.spark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.ucxjava.AddressInUseException;
 import dev.ucxjava.Context;
 import dev.ucxjava.Worker;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
@@ -38,15 +40,23 @@ final class ShuffleTransport implements AutoCloseable {
   private final Peers peers;
   private final Downloads downloads;
 
+  /** With a secret, it deals only with executors that have the same. */
   ShuffleTransport(
-      SparkConf conf, InetAddress host, BlockServer.Locator locator, Peers.Finder finder) {
+      Context.Builder ucx,
+      SparkConf conf,
+      InetAddress host,
+      Optional<String> secret,
+      BlockServer.Locator locator,
+      Peers.Finder finder) {
     transportConf = Settings.transport(conf);
     int threads = Math.max(2, transportConf.serverThreads());
     serving = Executors.newFixedThreadPool(threads, daemons("ucx-shuffle-serve-"));
     saving = Executors.newCachedThreadPool(daemons("ucx-shuffle-save-"));
-    context = newContext(host);
+    context = ucx.build();
     try {
-      Worker worker = newWorker(context, transportConf);
+      Worker.Builder builder = workerBuilder(context, transportConf);
+      secret.ifPresent(text -> builder.secret(text.getBytes(UTF_8)));
+      Worker worker = builder.build();
       metrics = new TransferMetrics(worker);
       BlockServer server = new BlockServer(context, locator, serving, metrics);
       server.serveOn(worker);
@@ -80,22 +90,13 @@ final class ShuffleTransport implements AutoCloseable {
     saving.shutdown();
   }
 
-  private static Context newContext(InetAddress host) {
-    Context.Builder builder = Context.builder();
-    if (host instanceof Inet6Address) {
-      builder.option("TCP_AF_PRIO", "inet6");
-    }
-    return builder.build();
-  }
-
-  private static Worker newWorker(Context context, TransportConf conf) {
+  private static Worker.Builder workerBuilder(Context context, TransportConf conf) {
     return context
         .workerBuilder()
         .connectTimeout(Duration.ofMillis(conf.connectionCreationTimeoutMs()))
         .peerTimeout(Duration.ofMillis(conf.connectionTimeoutMs()))
         .closeTimeout(CLOSE_TIMEOUT)
-        .spinTime(SPIN_TIME)
-        .build();
+        .spinTime(SPIN_TIME);
   }
 
   private static InetSocketAddress listen(Worker worker, InetAddress host, SparkConf conf) {

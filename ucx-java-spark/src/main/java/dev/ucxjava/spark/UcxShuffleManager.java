@@ -1,7 +1,9 @@
 package dev.ucxjava.spark;
 
+import dev.ucxjava.Context;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -92,9 +94,16 @@ public final class UcxShuffleManager extends SortShuffleManager {
   private ShuffleTransport join(SparkEnv env) throws IOException {
     Directory.Client directory = new Directory.Client(env);
     InetAddress host = InetAddress.getByName(env.blockManager().blockManagerId().host());
+    var security = env.securityManager();
+    Optional<String> secret =
+        security.isAuthenticationEnabled()
+            ? Optional.of(security.getSecretKey())
+            : Optional.empty();
     ShuffleTransport started;
     try {
-      started = new ShuffleTransport(env.conf(), host, this::locate, directory::find);
+      started =
+          new ShuffleTransport(
+              Context.builder(), env.conf(), host, secret, this::locate, directory::find);
     } catch (RuntimeException e) {
       directory.reportFailure(env.executorId(), e);
       throw e;

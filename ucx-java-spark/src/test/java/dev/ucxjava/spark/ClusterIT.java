@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.AddressInUseException;
+import dev.ucxjava.Context;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
@@ -271,11 +272,13 @@ class ClusterIT {
   }
 
   @Nested
-  class OverTcpWithEncryptedBlocks extends Session {
+  class OverSocketsWithASecretAndEncryptedBlocks extends Session {
     @Override
     SparkConf conf() {
       return ucx()
-          .set("spark.executorEnv.UCX_TLS", "tcp")
+          .set("spark.executorEnv.UCX_TLS", "self")
+          .set("spark.authenticate", "true")
+          .set("spark.authenticate.secret", "of this test alone")
           .set("spark.io.encryption.enabled", "true")
           .set("spark.network.maxRemoteBlockSizeFetchToMem", "500k")
           .set("spark.shuffle.io.connectionTimeout", "10s")
@@ -286,6 +289,16 @@ class ClusterIT {
     void aggregationWithAdaptiveExecution() {
       assertThat(overUcx(() -> Jobs.aggregation(cluster.sql).collectAsList()))
           .isEqualTo(stock.aggregation());
+    }
+
+    @Test
+    void aWorkerWithoutTheSecretIsTurnedAway() {
+      try (Context context = Context.create()) {
+        ServerAddress executor =
+            Waits.await(new Directory.Client(cluster.spark.env()).find("0")).orElseThrow();
+        var connect = context.newWorker().connect(executor.socket());
+        assertThat(Waits.failureOf(connect)).hasMessageContaining("demands a secret");
+      }
     }
 
     @Test

@@ -38,7 +38,10 @@ final class Comparison {
     }
     Column spark = run("Spark", "sort", "all", mebibytes);
     List<Column> columns =
-        List.of(spark, run("UCX", UCX, "all", mebibytes), run("UCX on TCP", UCX, "tcp", mebibytes));
+        List.of(
+            spark,
+            run("UCX", UCX, "all", mebibytes),
+            run("UCX on its socket", UCX, "self", mebibytes));
 
     System.out.printf("%-38s", "median (lowest-highest), speed-up");
     columns.forEach(column -> System.out.printf("%28s", column.title()));

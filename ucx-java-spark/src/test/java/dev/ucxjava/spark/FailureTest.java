@@ -9,6 +9,7 @@ import dev.ucxjava.spark.Requests.Block;
 import dev.ucxjava.spark.Requests.Piece;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -24,7 +25,7 @@ import java.util.concurrent.TimeoutException;
 import org.apache.spark.ExecutorDeadException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FailureTest extends TwoNodes {
@@ -56,6 +57,19 @@ class FailureTest extends TwoNodes {
 
     assertThat(new Fetch(client, name).failure(name)).hasMessageContaining("another application");
     assertThat(server.metric("bytesServed")).isZero();
+  }
+
+  @Test
+  void anExecutorWithoutTheApplicationsSecretCannotConnect() throws IOException {
+    String name = newBlock(SMALL);
+    server.close();
+    server = new Node(folder, withoutRetries().set("spark.authenticate.secret", "ours"));
+
+    reconfigureClient(withoutRetries().set("spark.authenticate.secret", "theirs"));
+    assertThat(new Fetch(client, name).failure(name)).hasStackTraceContaining("another secret");
+
+    reconfigureClient(withoutRetries().set("spark.authenticate.secret", "ours"));
+    new Fetch(client, name).check(name, SMALL);
   }
 
   @Test
@@ -140,9 +154,10 @@ class FailureTest extends TwoNodes {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"KILL", "STOP"})
-  void aServerThatDiesOrFreezesInMidBlockFailsTheFetch(ChildProcess.Signal signal)
+  @CsvSource({"SHARED_MEMORY, KILL", "SOCKET, KILL", "TCP, KILL", "SHARED_MEMORY, STOP"})
+  void aServerThatDiesOrFreezesInMidBlockFailsTheFetch(Route route, ChildProcess.Signal signal)
       throws IOException {
+    restartOn(route);
     reconfigureClient(
         withoutRetries()
             .set("spark.shuffle.io.connectionTimeout", "5s")
@@ -152,7 +167,7 @@ class FailureTest extends TwoNodes {
       // Sparse, and far more than can pass before the signal lands.
       file.setLength(8L << 30);
     }
-    try (var child = ChildProcess.java(Node.class, folder.toString()).start()) {
+    try (var child = ChildProcess.java(Node.class, folder.toString(), route.name()).start()) {
       String[] words = child.awaitLine("serving ").split(" ");
       int port = Integer.parseInt(words[words.length - 2]);
       UUID key = UUID.fromString(words[words.length - 1]);

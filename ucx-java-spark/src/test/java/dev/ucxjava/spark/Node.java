@@ -5,7 +5,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.codahale.metrics.Counter;
 import com.codahale.metrics.Gauge;
+import dev.ucxjava.Context;
 import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -36,23 +38,34 @@ final class Node implements AutoCloseable {
   private final SparkConf conf;
 
   Node(Path folder, SparkConf conf) {
-    this(folder, conf, InetAddress.getLoopbackAddress());
+    this(folder, conf, Route.SHARED_MEMORY);
+  }
+
+  Node(Path folder, SparkConf conf, Route route) {
+    this(folder, conf, route.builder(), InetAddress.getLoopbackAddress());
   }
 
   Node(Path folder, SparkConf conf, InetAddress host) {
+    this(folder, conf, Context.builder(), host);
+  }
+
+  private Node(Path folder, SparkConf conf, Context.Builder ucx, InetAddress host) {
     this.folder = folder;
     this.conf = conf;
     transport =
         new ShuffleTransport(
+            ucx,
             conf,
             host,
+            Optional.ofNullable(conf.get("spark.authenticate.secret", null)),
             this::locate,
             id -> CompletableFuture.completedFuture(Optional.ofNullable(directory.get(id))));
   }
 
-  /** Serves the folder until standard input ends. */
+  /** Serves the folder, by a route, until standard input ends. */
   static void main(String[] arguments) throws IOException {
-    try (Node node = new Node(Path.of(arguments[0]), new SparkConf())) {
+    try (Node node =
+        new Node(Path.of(arguments[0]), new SparkConf(), Route.valueOf(arguments[1]))) {
       ServerAddress address = node.transport.address();
       System.out.println("serving " + address.socket().getPort() + " " + address.key());
       System.in.readAllBytes();

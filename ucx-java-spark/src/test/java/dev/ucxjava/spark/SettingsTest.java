@@ -15,7 +15,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SettingsTest {
   @ParameterizedTest
   @CsvSource({
-    "spark.authenticate, true",
     "spark.authenticate.enableSaslEncryption, true",
     "spark.network.crypto.enabled, TRUE",
     "spark.ssl.rpc.enabled, true",

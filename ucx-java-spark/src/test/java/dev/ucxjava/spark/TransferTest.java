@@ -5,6 +5,7 @@ import static dev.ucxjava.spark.Requests.LARGEST_PIECE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,12 +28,21 @@ import org.apache.spark.network.util.TransportConf;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TransferTest extends TwoNodes {
-  @ParameterizedTest(name = "to disk: {0}")
-  @ValueSource(booleans = {false, true})
-  void blocksOfEverySizeArriveWithoutAStagingCopy(boolean toDisk) throws IOException {
+  @ParameterizedTest(name = "{0}, to disk: {1}")
+  @CsvSource({
+    "SHARED_MEMORY, false",
+    "SHARED_MEMORY, true",
+    "SOCKET, false",
+    "SOCKET, true",
+    "TCP, false"
+  })
+  void blocksOfEverySizeArriveWithoutAStagingCopy(Route route, boolean toDisk) throws IOException {
+    restartOn(route);
     Map<String, Integer> sizes = new LinkedHashMap<>();
     for (int size :
         List.of(
@@ -58,8 +68,10 @@ class TransferTest extends TwoNodes {
     assertThat(client.metric("ucxBytesCopied") + server.metric("ucxBytesCopied")).isZero();
   }
 
-  @Test
-  void manyTasksShareOneConnection() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void manyTasksShareOneConnection(Route route) throws IOException {
+    restartOn(route);
     Random random = new Random(1);
     Map<String, Integer> sizes = new LinkedHashMap<>();
     for (int i = 0; i < 10 * Requests.MOST_BLOCKS + 1; i++) {
@@ -107,8 +119,10 @@ class TransferTest extends TwoNodes {
     }
   }
 
-  @Test
-  void aServedFileIsNotKeptMappedOrOpen() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void aServedFileIsNotKeptMappedOrOpen(Route route) throws IOException {
+    restartOn(route);
     String small = newBlock(SMALL);
     String large = newBlock(LARGE);
     try (var fetch = new Fetch(client, small, large)) {

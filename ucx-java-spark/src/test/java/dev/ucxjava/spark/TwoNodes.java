@@ -1,5 +1,6 @@
 package dev.ucxjava.spark;
 
+import dev.ucxjava.testing.Route;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.spark.SparkConf;
@@ -16,6 +17,7 @@ abstract class TwoNodes {
   Node server;
   Node client;
 
+  private Route route = Route.SHARED_MEMORY;
   private int maps;
 
   static SparkConf withoutRetries() {
@@ -24,7 +26,7 @@ abstract class TwoNodes {
 
   @BeforeEach
   void start() {
-    server = new Node(folder, withoutRetries());
+    server = new Node(folder, withoutRetries(), route);
     client = newClient(withoutRetries());
   }
 
@@ -37,6 +39,13 @@ abstract class TwoNodes {
     }
   }
 
+  void restartOn(Route other) {
+    client.close();
+    server.close();
+    route = other;
+    start();
+  }
+
   void reconfigureClient(SparkConf conf) {
     client.close();
     client = newClient(conf);
@@ -47,7 +56,7 @@ abstract class TwoNodes {
   }
 
   private Node newClient(SparkConf conf) {
-    Node node = new Node(folder, conf);
+    Node node = new Node(folder, conf, route);
     node.directory.put(Fetch.SERVER, server.transport.address());
     return node;
   }
