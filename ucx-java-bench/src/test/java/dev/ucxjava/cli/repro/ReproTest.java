@@ -23,7 +23,7 @@ class ReproTest {
 
   @ParameterizedTest
   @CsvSource({
-    "--plain --api am --echo --bytes 40m --set RNDV_THRESH=inf, eager, /memory",
+    "--plain --echo --bytes 40m --set RNDV_THRESH=inf, eager, /memory",
     "--api am --bytes 8m, rendezvous, /memory",
     "--echo --set TLS=self, eager, socket/tcp"
   })

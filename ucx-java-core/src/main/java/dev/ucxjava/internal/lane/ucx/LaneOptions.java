@@ -38,9 +38,18 @@ record LaneOptions(Map<String, String> options, Configuration inForce, boolean h
         : List.of(devices.split(",", -1));
   }
 
-  /** The size from which the user wants a rendezvous, if that is a number. */
+  /**
+   * The size from which the user wants a rendezvous, if that is a number. UCX has one for within a
+   * host and one for between hosts, as in {@code intra:16K,inter:auto}; the lower holds for both.
+   */
   long rendezvousThreshold() {
-    return UcpConfig.bytesOf(value("RNDV_THRESH")).orElse(Long.MAX_VALUE);
+    long lowest = Long.MAX_VALUE;
+    for (String entry : value("RNDV_THRESH").split(",", -1)) {
+      lowest =
+          Math.min(
+              lowest, UcpConfig.bytesOf(entry.substring(entry.indexOf(':') + 1)).orElse(lowest));
+    }
+    return lowest;
   }
 
   /** System V memory if that is allowed, as UCX crashes when {@code /dev/shm} is full. */
