@@ -91,9 +91,9 @@ class BadArgumentsTest {
     refused(
         () -> pair.clientWorker.connect(InetSocketAddress.createUnresolved("nowhere.invalid", 1)),
         "nowhere.invalid");
-    refused(
-        () -> pair.clientWorker.connect(new InetSocketAddress("::1", 1)), "IPv6", "TCP_AF_PRIO");
-    refused(() -> pair.clientWorker.listen(new InetSocketAddress("::1", 0), peer -> {}), "IPv6");
+    Worker plain = pair.context.workerBuilder().wire(Wire.PLAIN).build();
+    refused(() -> plain.connect(new InetSocketAddress("::1", 1)), "IPv6", "TCP_AF_PRIO");
+    refused(() -> plain.listen(new InetSocketAddress("::1", 0), peer -> {}), "IPv6");
     assertThatThrownBy(() -> pair.clientWorker.listen(pair.listener.localAddress(), peer -> {}))
         .isInstanceOf(AddressInUseException.class)
         .hasMessageContaining("127.0.0.1:" + pair.listener.localAddress().getPort());

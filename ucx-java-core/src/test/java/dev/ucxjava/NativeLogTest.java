@@ -14,8 +14,9 @@ class NativeLogTest {
   static final class BusyPort {
     public static void main(String[] arguments) {
       Context context = Context.create();
-      Listener listener = context.newWorker().listen(Pair.ANY_PORT, peer -> {});
-      try (Worker second = context.newWorker()) {
+      var workers = context.workerBuilder().wire(Wire.PLAIN);
+      Listener listener = workers.build().listen(Pair.ANY_PORT, peer -> {});
+      try (Worker second = workers.build()) {
         second.listen(listener.localAddress(), peer -> {});
       } catch (AddressInUseException expected) {
         System.out.println("refused");

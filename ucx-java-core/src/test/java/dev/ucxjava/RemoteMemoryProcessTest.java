@@ -167,17 +167,15 @@ class RemoteMemoryProcessTest {
   }
 
   @Test
-  void memoryStaysMappedForAPeerOnThisHostThatWasCutOff() {
+  void memoryComesFreeOnceAPeerOnThisHostIsCutOff() {
     AtomicBoolean released = new AtomicBoolean();
     try (Pair pair = RemoteMemoryTest.pair(Route.SHARED_MEMORY, Wire.MANAGED)) {
       Region region = lend(pair, Arena.ofAuto(), released);
       await(pair.client.attach(region.key()));
       pair.server.abort();
-      assertThat(failureOf(region.closeAsync()))
-          .isInstanceOf(PeerFailedException.class)
-          .hasMessageContaining("until the process ends");
+      await(region.closeAsync());
+      Waits.until("the loan is given back", released::get);
     }
-    assertThat(released).isFalse();
   }
 
   private static Region lend(Pair pair, Arena arena, AtomicBoolean released) {

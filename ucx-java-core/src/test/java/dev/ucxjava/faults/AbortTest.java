@@ -81,11 +81,13 @@ class AbortTest {
             message
                 .receive()
                 .thenCompose(
-                    body ->
-                        (message.isRequest()
-                                ? message.reply(body.segment())
-                                : message.sender().orElseThrow().send(TAG, body.segment()))
-                            .whenComplete((_, _) -> body.close())));
+                    body -> {
+                      try (body) {
+                        return message.isRequest()
+                            ? message.reply(body.segment())
+                            : message.sender().orElseThrow().send(TAG, body.segment());
+                      }
+                    }));
   }
 
   private static void mirrorTags(Endpoint client) {
@@ -96,7 +98,9 @@ class AbortTest {
               if (failure != null) {
                 client.closeAsync();
               } else {
-                client.send(TAG, message.segment()).whenComplete((_, _) -> message.close());
+                try (message) {
+                  client.send(TAG, message.segment());
+                }
                 mirrorTags(client);
               }
             });

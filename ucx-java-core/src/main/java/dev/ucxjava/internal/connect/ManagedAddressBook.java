@@ -49,7 +49,7 @@ public final class ManagedAddressBook extends AddressBook {
 
   @Override
   Lane laneTo(PeerAddress peer) {
-    return network.connect(peer.raw());
+    return peer.worker() == network.number() ? network.loop() : network.connect(peer.raw());
   }
 
   @Override
@@ -59,13 +59,13 @@ public final class ManagedAddressBook extends AddressBook {
 
   private void dialArrived(PendingClient client, Function<Connection, ? extends Owner> owners) {
     long peer = client.number();
-    boolean fromItself = peer == network.number();
+
     Connection known = byWorker.get(peer);
-    if (known != null && !fromItself && client.settleCrossing(network, known.lane())) {
+    if (known != null && client.settleCrossing(network, known.lane())) {
       return;
     }
     Connection accepted = connector.acceptOrLog(client, PeerAddress.nameOf(peer), owners);
-    if (accepted == null || fromItself) {
+    if (accepted == null) {
       return;
     }
     if (known == null || !(known.isConnecting() || known.takesSends())) {

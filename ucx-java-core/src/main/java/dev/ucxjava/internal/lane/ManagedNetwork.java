@@ -39,6 +39,9 @@ public interface ManagedNetwork extends Network {
   /** Starts to connect to the network that published that address. */
   Lane connect(byte[] address);
 
+  /** A lane to this network itself, on which what is sent arrives. */
+  Lane loop();
+
   /**
    * Settles a dial of ours by address and that peer's own, which have crossed, so that one lane
    * comes of them. Returns false, having left the client alone, if ours is too far on.

@@ -76,8 +76,8 @@ final class Body {
   }
 
   Body offered(FramedLane from, long length, long number) {
-    offer = number;
-    return begin(from, length, Source.OFFER);
+    begin(from, length, Source.OFFER).offer = number;
+    return this;
   }
 
   Body by(FramedLane from, Pipe.Rendezvous announced) {
@@ -87,6 +87,10 @@ final class Body {
 
   boolean isUnclaimed() {
     return unclaimed;
+  }
+
+  boolean awaitsAllOf(long number, long length) {
+    return offer == number && number != 0 && size == length && arrived == 0;
   }
 
   long missing() {
@@ -120,6 +124,16 @@ final class Body {
     if (!LaneStatus.isPending(status)) {
       prefetch.completed(status);
     }
+  }
+
+  /** The pipe brings a body that was asked for, in place of the stream. */
+  void comeBy(Pipe.Rendezvous announced) {
+    Transfer receive = Objects.requireNonNull(target);
+    framing.close(cursor);
+    cursor = null;
+    target = null;
+    recycle();
+    framing.passOn(receive, announced.fetch(receive));
   }
 
   /** Takes the next bytes of the stream. */
@@ -206,6 +220,7 @@ final class Body {
     }
     size = length;
     arrived = 0;
+    offer = 0;
     unclaimed = true;
     comeFrom(first);
     return this;

@@ -40,6 +40,7 @@ final class FrameDispatcher implements FrameReader.Handler {
         Body body = lane.pieceArrived(size);
         yield body != null ? body : refuse("it sent bytes that nobody asked for");
       }
+      case BROUGHT -> brought(label, size);
       case PUT, GET -> access(type == FrameType.PUT, label, NativeMemory.getLong(header), size);
       case FLUSH -> {
         lane.say(FrameType.FLUSHED, 0);
@@ -63,15 +64,14 @@ final class FrameDispatcher implements FrameReader.Handler {
     int headerSize = FrameType.headerSize(word);
     boolean byRendezvous = (word & FrameType.BY_RENDEZVOUS) != 0;
     Body body;
-    if (byRendezvous) {
-      Pipe.Rendezvous announced = lane.pipe().takeRendezvous();
-      if (announced == null || announced.size() != size) {
-        Optional.ofNullable(announced).ifPresent(Pipe.Rendezvous::drop);
-        return refuse("it named a rendezvous that it had not begun");
+    if (type.isOffer()) {
+      body = framing.bodies.take().offered(lane, size, ++offersSeen);
+    } else if (byRendezvous) {
+      Pipe.Rendezvous announced = takeRendezvous(size);
+      if (announced == null) {
+        return null;
       }
       body = framing.bodies.take().by(lane, announced);
-    } else if (type.isOffer()) {
-      body = framing.bodies.take().offered(lane, size, ++offersSeen);
     } else if (size == 0) {
       announce(type, label, header, headerSize, 0, 0);
       return null;
@@ -96,6 +96,28 @@ final class FrameDispatcher implements FrameReader.Handler {
       body.keep();
     }
     return null;
+  }
+
+  private @Nullable Body brought(long offer, long size) {
+    Pipe.Rendezvous announced = takeRendezvous(size);
+    Body body = announced == null ? null : lane.takeAsked(offer, size);
+    if (announced != null && body != null) {
+      body.comeBy(announced);
+    } else if (announced != null) {
+      announced.drop();
+      violated("it sent a body that nobody asked for");
+    }
+    return null;
+  }
+
+  private Pipe.@Nullable Rendezvous takeRendezvous(long size) {
+    Pipe.Rendezvous announced = lane.pipe().takeRendezvous();
+    if (announced == null || announced.size() != size) {
+      Optional.ofNullable(announced).ifPresent(Pipe.Rendezvous::drop);
+      violated("it named a rendezvous that it had not begun");
+      return null;
+    }
+    return announced;
   }
 
   private void announce(

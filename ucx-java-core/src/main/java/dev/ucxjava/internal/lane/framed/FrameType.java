@@ -24,7 +24,9 @@ enum FrameType {
   /** Asks for a {@link #FLUSHED}, which shows that all earlier puts have taken effect. */
   FLUSH(false),
   FLUSHED(false),
-  HEARTBEAT(false);
+  HEARTBEAT(false),
+  /** In place of pieces: the pipe brings the body of the offer whose number is the label. */
+  BROUGHT(false);
 
   static final int HEAD_SIZE = 2 * Long.BYTES;
   static final int LONGEST_HEADER = 8016;

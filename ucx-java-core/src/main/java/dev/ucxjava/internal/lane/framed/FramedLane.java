@@ -131,26 +131,20 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     boolean waits =
         delivery == Delivery.RENDEZVOUS
             || (delivery != Delivery.EAGER && size >= framing.smallestOffer);
-    if (delivery != Delivery.EAGER && pipe().prefersRendezvous(size, onDevice)) {
-      // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
-      long word =
-          (waits || onDevice ? offer : whole).word(headerSize, size) | FrameType.BY_RENDEZVOUS;
-      int status = pipe().startRendezvous(send);
-      if (status >= LaneStatus.OK) {
-        writer().sayCopy(word, label, header);
-      }
-      stagedRoute = null;
+    // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
+    boolean byRendezvous = delivery != Delivery.EAGER && pipe().prefersRendezvous(size, onDevice);
+    if (waits || (byRendezvous && onDevice)) {
+      offers.put(++offersMade, send);
+      writer().sayCopy(offer.word(headerSize, size), label, header);
+      return framing.pending();
+    }
+    int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
+    if (status >= LaneStatus.OK) {
+      writer().sayCopy(whole.word(headerSize, size) | FrameType.BY_RENDEZVOUS, label, header);
       return status;
     }
-    if (onDevice && size >= SMALLEST_ROUTED) {
-      noteStaged(size);
-    }
-    if (!waits) {
-      return writer().send(whole.word(headerSize, size), label, header, 0, send);
-    }
-    offers.put(++offersMade, send);
-    writer().sayCopy(offer.word(headerSize, size), label, header);
-    return framing.pending();
+    noteIfStaged(send);
+    return writer().send(whole.word(headerSize, size), label, header, 0, send);
   }
 
   @Override
@@ -323,7 +317,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   final boolean offerAnswered(long number, boolean wanted) {
     Transfer send = offers.remove(number);
     if (send != null && wanted) {
-      writer().answer(send);
+      answer(number, send);
     } else if (send != null) {
       framing.complete(send, LaneStatus.OK);
     }
@@ -337,6 +331,14 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
       return null;
     }
     return size == body.missing() ? asked.remove() : body;
+  }
+
+  /** The body that was asked for with that number, which no piece will follow for; or null. */
+  final @Nullable Body takeAsked(long offer, long size) {
+    Body body =
+        asked.stream().filter(each -> each.awaitsAllOf(offer, size)).findFirst().orElse(null);
+    asked.remove(body);
+    return body;
   }
 
   final void getArrived(Transfer part) {
@@ -357,8 +359,29 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     writer().say(type.word(0, 0), label, 0, 0);
   }
 
-  private void noteStaged(long size) {
-    if (stagedRoute != null && stagedRoute.size() == size) {
+  private void answer(long offer, Transfer send) {
+    long size = send.size();
+    boolean byRendezvous = pipe().prefersRendezvous(size, framing.devices.isOnDevice(send));
+    int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
+    if (status >= LaneStatus.OK) {
+      framing.passOn(send, status);
+      writer().say(FrameType.BROUGHT.word(0, size), offer, 0, 0);
+    } else {
+      noteIfStaged(send);
+      writer().answer(send);
+    }
+  }
+
+  private int startRendezvous(Transfer send) {
+    stagedRoute = null;
+    return pipe().startRendezvous(send);
+  }
+
+  private void noteIfStaged(Transfer send) {
+    long size = send.size();
+    if (size < SMALLEST_ROUTED
+        || !framing.devices.isOnDevice(send)
+        || (stagedRoute != null && stagedRoute.size() == size)) {
       return;
     }
     boolean first = stagedRoute == null;

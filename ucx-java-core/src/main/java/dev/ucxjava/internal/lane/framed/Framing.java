@@ -109,6 +109,15 @@ public final class Framing {
     return LaneStatus.PENDING;
   }
 
+  /** Takes the pipe's answer for a pending transfer, which the pipe ends if that is pending too. */
+  void passOn(Transfer transfer, int status) {
+    if (LaneStatus.isPending(status)) {
+      inFlight--;
+    } else {
+      complete(transfer, status);
+    }
+  }
+
   void complete(Transfer transfer, int status) {
     if (endedCount == ended.length) {
       ended = Arrays.copyOf(ended, 2 * endedCount);

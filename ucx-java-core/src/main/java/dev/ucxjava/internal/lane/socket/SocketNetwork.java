@@ -8,6 +8,7 @@ import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.Port;
 import dev.ucxjava.internal.lane.framed.Framing;
+import dev.ucxjava.internal.lane.framed.LoopLane;
 import dev.ucxjava.internal.lane.ucx.Hubs;
 import dev.ucxjava.internal.lane.ucx.UcxContexts;
 import dev.ucxjava.internal.os.Epoll;
@@ -45,7 +46,7 @@ public final class SocketNetwork implements ManagedNetwork {
   private final List<SocketPort> ports = new ArrayList<>();
   private final Set<SocketLane> opening = new LinkedHashSet<>();
   private final Set<SocketLane> carryingData = new HashSet<>();
-  private final ArrayDeque<SocketLane> due = new ArrayDeque<>();
+  private final ArrayDeque<Runnable> due = new ArrayDeque<>();
   private long readBuffer;
   private long now;
   private long lastPoll;
@@ -118,6 +119,11 @@ public final class SocketNetwork implements ManagedNetwork {
   }
 
   @Override
+  public Lane loop() {
+    return new LoopLane(framing, due::add);
+  }
+
+  @Override
   public Port listen(InetSocketAddress address, Consumer<Port.Client> onClient) {
     SocketAddresses.requireResolved(address);
     return open(List.of(TcpSocket.listen(address)), secret, false, onClient);
@@ -164,8 +170,8 @@ public final class SocketNetwork implements ManagedNetwork {
       pollDue = epoll.dispatch();
       worked |= pollDue;
     }
-    for (SocketLane lane = due.poll(); lane != null; lane = due.poll()) {
-      lane.ready();
+    for (int left = due.size(); left > 0; left--) {
+      due.remove().run();
       worked = true;
     }
     return worked;
@@ -280,7 +286,7 @@ public final class SocketNetwork implements ManagedNetwork {
   }
 
   void callSoon(SocketLane lane) {
-    due.add(lane);
+    due.add(lane::ready);
   }
 
   void opening(SocketLane lane) {
