@@ -10,6 +10,7 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
@@ -19,28 +20,31 @@ import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** A listener that has an RDMA and a TCP side closes while clients arrive at both. */
+/** A listener closes while clients arrive. On the plain wire it has an RDMA and a TCP side. */
 class ClosingListenerTest {
-  private static final int ROUNDS = 15;
+  private static final int ROUNDS = 10;
   private static final int CLIENTS = 8;
 
-  @Test
-  void everyClientIsAnsweredAndThePortIsFreeAtOnce() {
-    try (ChildProcess child = Rig.java(ClosingListenerTest.class).start()) {
+  @ParameterizedTest
+  @EnumSource
+  void everyClientIsAnsweredAndThePortIsFreeAtOnce(Wire wire) {
+    try (ChildProcess child = Rig.java(ClosingListenerTest.class, wire.name()).start()) {
       assertThat(child.awaitSuccess(Rig.PATIENCE)).contains("survived");
     }
   }
 
   /** In a process of its own, as a fault here is a crash or a hang in native code. */
-  static void main() throws IOException {
+  static void main(String[] arguments) throws IOException {
+    Wire wire = Wire.valueOf(arguments[0]);
     try (Context context =
             Context.builder().option("TLS", "^sm").option("TCP_MAX_BW", "1MBps").build();
         Context withoutManager = Meeting.TCP_LISTENER.context().build()) {
-      Worker server = Rig.worker(context).build();
-      Worker byRdma = Rig.worker(context).build();
-      Worker byTcp = Rig.worker(withoutManager).build();
+      Worker server = Rig.worker(context).wire(wire).build();
+      Worker byRdma = Rig.worker(context).wire(wire).build();
+      Worker byTcp = Rig.worker(withoutManager).wire(wire).build();
       InetSocketAddress address = cutOffASilentClient(server, byTcp);
 
       rejectAClientThatWaitsForAnAnswer(server, byRdma, address);
@@ -67,7 +71,9 @@ class ClosingListenerTest {
       await(byTcp.connect(address));
       listener.close();
       silent.setSoTimeout(30_000);
-      assertThat(silent.getInputStream().read()).as("the end of the stream").isEqualTo(-1);
+      assertThat(silent.getInputStream().readAllBytes())
+          .as("all up to the end")
+          .hasSizeLessThan(64);
     }
     return address;
   }

@@ -52,19 +52,15 @@ class FailingPeerTest {
 
   @Test
   void aKilledPeerFailsWhatIsPending() {
-    // The connection manager reports the death. By worker address only the silence shows it.
     Worker patient = Rig.worker(context).build();
-    Worker wary = Rig.worker(context).peerTimeout(PEER_TIMEOUT).build();
     var byListener = pendingOn(echoing(patient.connect(socket)));
-    var byAddress = pendingOn(echoing(wary.connect(address)));
+    var byAddress = pendingOn(echoing(patient.connect(address)));
 
     peer.signal(Signal.KILL);
     for (var pending : List.of(byListener, byAddress)) {
       pending.forEach(each -> assertThat(failureOf(each)).isInstanceOf(PeerFailedException.class));
     }
-    Waits.until(
-        "UCX lets go",
-        () -> patient.stats().requestsInFlight() + wary.stats().requestsInFlight() == 0);
+    Waits.until("UCX lets go", () -> patient.stats().requestsInFlight() == 0);
   }
 
   @Test

@@ -4,13 +4,18 @@ import dev.ucxjava.Context;
 
 /** The ways in which two workers come to be connected by RDMA. */
 public enum Meeting {
-  /** Through a listener, by the RDMA connection manager. */
+  /** Through a listener, which on the plain wire is the RDMA connection manager's. */
   RDMA_LISTENER,
   /** Through a listener, by a TCP socket, as where the kernel has no rdma_ucm. */
   TCP_LISTENER,
-  WORKER_ADDRESS;
+  WORKER_ADDRESS,
+  /** Through a listener, with the adapter as the only device that UCX may use. */
+  ONLY_THE_ADAPTER;
 
   public Context.Builder context() {
+    if (this == ONLY_THE_ADAPTER) {
+      return Context.builder().option("TLS", "^sm").option("NET_DEVICES", Rig.RC_VERBS.device());
+    }
     if (this != TCP_LISTENER) {
       return Rig.context();
     }

@@ -106,7 +106,7 @@ class MessagingTest {
 
   @Test
   void activeMessagesArriveOnBothSidesOfUcxsRendezvousThreshold() {
-    try (var pair = recording(new RdmaPair())) {
+    try (var pair = recording(new RdmaPair(Wire.PLAIN))) {
       int threshold =
           firstSizeAtWhich(
               size -> {
@@ -122,7 +122,7 @@ class MessagingTest {
 
   @Test
   void tagsArriveOnBothSidesOfUcxsRendezvousThreshold() {
-    try (var pair = new RdmaPair()) {
+    try (var pair = new RdmaPair(Wire.PLAIN)) {
       int threshold =
           firstSizeAtWhich(
               size -> {
@@ -143,7 +143,8 @@ class MessagingTest {
   @Test
   void theLongestHeaderTravelsByEachDelivery() {
     try (var pair = recording(new RdmaPair())) {
-      String header = "h".repeat(pair.clientWorker.maxHeaderSize());
+      assertThat(pair.clientWorker.maxHeaderSize()).isEqualTo(8000);
+      String header = "h".repeat(8000);
       for (Delivery delivery : Delivery.values()) {
         var sent =
             pair.client.sendMessage(ID, Bytes.of(header), Bytes.pattern(50_000, 1), delivery);
