@@ -182,7 +182,7 @@ public final class Connection implements Lane.User {
 
   void endAsLost() {
     if (isConnecting()) {
-      end(Failures.connectFailed(this, lostWith, lossReason));
+      end(Failures.connectFailed(this, table.settings().wire(), lostWith, lossReason));
     } else {
       end(
           isConfirmed()
@@ -198,7 +198,7 @@ public final class Connection implements Lane.User {
   void tick(long elapsed) {
     if (isConnecting()) {
       if (table.clock().hasPassed(opening.at)) {
-        end(Failures.connectTimedOut(this, opening.timeout));
+        end(Failures.connectTimedOut(this, table.settings().wire(), opening.timeout));
       }
     } else if (closing != null && table.clock().hasPassed(closing.at)) {
       end(isConfirmed() ? null : Failures.closeTimedOut(this, closing.timeout));

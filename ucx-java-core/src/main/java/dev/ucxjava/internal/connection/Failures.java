@@ -6,15 +6,16 @@ import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.Wire;
 import dev.ucxjava.internal.lane.LaneStatus;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a lane's statuses into exceptions that name the peer and the likely cause. */
 public final class Failures {
-  private static final String MISMATCH =
-      "the peer may use the other wire, another setting of peerFailureDetection or another UCX"
-          + " version";
+  private static final String PLAIN_MISMATCH =
+      "the peer may use the other wire (managed), another setting of peerFailureDetection or"
+          + " another UCX version";
 
   private Failures() {}
 
@@ -37,10 +38,15 @@ public final class Failures {
             UcxStatus.TIMED_OUT);
   }
 
-  static UcxException connectFailed(Connection connection, int code, @Nullable String reason) {
+  static UcxException connectFailed(
+      Connection connection, Wire wire, int code, @Nullable String reason) {
     UcxStatus status = UcxStatus.of(code);
-    if (reason != null) {
-      return new ConnectFailedException("cannot connect to " + connection + ": " + reason, status);
+    if (reason != null || wire == Wire.MANAGED) {
+      String cause =
+          reason != null
+              ? reason
+              : "it broke off before its hello (" + LaneStatus.describe(code) + ")";
+      return new ConnectFailedException("cannot connect to " + connection + ": " + cause, status);
     }
     String cause =
         switch (status) {
@@ -50,8 +56,8 @@ public final class Failures {
               "no transport that both sides have reaches it; check TLS and NET_DEVICES, and that"
                   + " both run the same UCX version";
           // UCX 1.22 reports a refusal so if it came while the worker was busy.
-          case CONNECTION_RESET -> "either nothing listens there, or " + MISMATCH;
-          default -> MISMATCH;
+          case CONNECTION_RESET -> "either nothing listens there, or " + PLAIN_MISMATCH;
+          default -> PLAIN_MISMATCH;
         };
     return new ConnectFailedException(
         "cannot connect to "
@@ -64,14 +70,14 @@ public final class Failures {
         status);
   }
 
-  static UcxException connectTimedOut(Connection connection, Duration timeout) {
+  static UcxException connectTimedOut(Connection connection, Wire wire, Duration timeout) {
     return new ConnectFailedException(
         "no answer from "
             + connection
             + " within "
             + format(timeout)
-            + ": it may be no UCX listener, or frozen; or "
-            + MISMATCH,
+            + " (connectTimeout): it is out of reach, frozen, not polling or another service"
+            + (wire == Wire.PLAIN ? "; or " + PLAIN_MISMATCH : ""),
         UcxStatus.TIMED_OUT);
   }
 

@@ -14,6 +14,7 @@ import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.remote.Exports;
 import dev.ucxjava.internal.remote.ManagedLeasing;
 import dev.ucxjava.internal.stream.ManagedStreams;
 import dev.ucxjava.internal.transfer.InboundMessage;
@@ -33,6 +34,7 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   private final Receiver receiver;
   private final ManagedHandshake handshake;
   private final Parts parts;
+  private final long maxMessageSize;
 
   ManagedProtocol(Foundation foundation) {
     Settings settings = foundation.settings();
@@ -41,6 +43,7 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
             settings.secret(), settings.requireUcx(), settings.connectTimeout());
     this.network = foundation.networks().managed(terms, foundation.operations().later());
     this.transfers = foundation.transfers(network, new ManagedDialect());
+    this.maxMessageSize = settings.maxMessageSize();
     this.mailbox = transfers.mailbox();
     this.receiver = transfers.receiver();
     this.handshake = new ManagedHandshake(transfers, foundation.context().slowdowns(), settings);
@@ -69,11 +72,13 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   @Override
   public void tagArrived(Lane.User from, long tag, long size, long handle) {
     Connection sender = (Connection) from;
-    if (sender.isConnecting() || !WireFormat.isValid(tag)) {
+    String violation =
+        sender.isConnecting() || !WireFormat.isValid(tag)
+            ? "it sent a tag before its hello, or one that is out of range"
+            : excessOf(sender, size);
+    if (violation != null) {
       network.arrivals().drop(Arrivals.Form.TAGGED, handle);
-      sender.end(
-          Failures.violation(
-              sender, "it sent a tag before its hello, or one that is out of range"));
+      sender.end(Failures.violation(sender, violation));
     } else {
       receiver.arrived(sender, tag, size, handle);
     }
@@ -88,15 +93,17 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
     String violation;
     if (kind == null || headerSize < kind.prefixSize()) {
       violation = "it sent a message of an unknown kind, or with too short a header";
+    } else if (headerSize - kind.prefixSize() > transfers.limits().maxHeaderSize()) {
+      violation = "it sent a header of " + (headerSize - kind.prefixSize()) + " bytes";
     } else if ((kind == Kind.HELLO) != sender.isConnecting()) {
       violation = "its hello is missing or came twice";
     } else {
       message.identify(kind, WireFormat.idOf(message.word(0)));
-      if (!kind.isControl()) {
+      violation = kind.isControl() ? obey(sender, kind, message) : excessOf(sender, size);
+      if (violation == null && !kind.isControl()) {
         mailbox.accept(message);
         return;
       }
-      violation = obey(sender, kind, message);
     }
     mailbox.drop(message);
     if (violation != null) {
@@ -108,6 +115,14 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   public @Nullable Transfer accessAsked(
       Lane.User by, long lease, long offset, long size, boolean writes) {
     return parts.exports().accessAsked((Connection) by, lease, offset, size, writes);
+  }
+
+  /** Says which limit of our hello a message of that size breaks, if any, before it is held. */
+  private @Nullable String excessOf(Connection sender, long size) {
+    if (size > maxMessageSize) {
+      return "it sent " + size + " bytes, over the maxMessageSize of " + maxMessageSize;
+    }
+    return sender.flow().isPeerBlocked() ? "it sent a message without credit" : null;
   }
 
   /** Acts on a control message, and returns what is wrong with it, if anything. */
@@ -135,7 +150,9 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
         if (!hasOperand) {
           return "it asked for a region without naming it";
         }
-        parts.exports().attachArrived(sender, argument, message.word(2));
+        if (!parts.exports().attachArrived(sender, argument, message.word(2))) {
+          return "it holds more than " + Exports.MOST_LEASES + " regions at once";
+        }
       }
       case ATOMIC -> {
         if (!parts.exports().atomicArrived(sender, argument, message.header())) {

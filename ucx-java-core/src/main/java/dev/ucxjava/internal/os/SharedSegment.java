@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.os;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
@@ -16,11 +17,26 @@ public record SharedSegment(int id, long address) {
   private static final int REMOVE = 0;
   private static final int STATUS = 2;
   private static final long STATUS_SIZE = 256;
+  private static final long CREATOR_IN_STATUS = 12;
+  private static final long MODE_IN_STATUS = 20;
   private static final long SIZE_IN_STATUS = 48;
+  private static final int PERMISSIONS = 0777;
+
+  /** The right to execute, which means nothing here. */
+  private static final int MARK = 0100;
 
   /** A new one, which is zeroed, or null if the system has none to spare. */
   public static @Nullable SharedSegment create(long size) {
-    int id = SystemCall.SHMGET.call(0, size, OWNER_ONLY);
+    return create(size, OWNER_ONLY);
+  }
+
+  /** As {@link #create}, with a mode that {@link #isOfOneKindWith} tells from the usual one. */
+  public static @Nullable SharedSegment createMarked(long size) {
+    return create(size, OWNER_ONLY | MARK);
+  }
+
+  private static @Nullable SharedSegment create(long size, int mode) {
+    int id = SystemCall.SHMGET.call(0, size, mode);
     if (id < 0) {
       return null;
     }
@@ -37,18 +53,40 @@ public record SharedSegment(int id, long address) {
       return null;
     }
     SharedSegment segment = new SharedSegment(id, address);
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment status = arena.allocate(STATUS_SIZE, Long.BYTES);
-      if (SystemCall.SHMCTL.call(id, STATUS, status.address()) == 0
-          && status.get(JAVA_LONG, SIZE_IN_STATUS) >= size) {
-        return segment;
-      }
+    Status status = segment.status();
+    if (status != null && status.size() >= size) {
+      return segment;
     }
     segment.detach();
     return null;
   }
 
+  /** Whether one user has made both, with the same mode. */
+  public boolean isOfOneKindWith(SharedSegment other) {
+    Status own = status();
+    Status others = other.status();
+    return own != null
+        && others != null
+        && own.creator() == others.creator()
+        && own.mode() == others.mode();
+  }
+
   public void detach() {
     SystemCall.SHMDT.call(address);
+  }
+
+  private record Status(int creator, int mode, long size) {}
+
+  private @Nullable Status status() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment fields = arena.allocate(STATUS_SIZE, Long.BYTES);
+      if (SystemCall.SHMCTL.call(id, STATUS, fields.address()) != 0) {
+        return null;
+      }
+      return new Status(
+          fields.get(JAVA_INT, CREATOR_IN_STATUS),
+          fields.get(JAVA_INT, MODE_IN_STATUS) & PERMISSIONS,
+          fields.get(JAVA_LONG, SIZE_IN_STATUS));
+    }
   }
 }

@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * and the memory stays mapped until every lease is known to be over.
  */
 public final class Exports {
+  /** For one connection, so that a peer cannot fill the heap with them. */
+  public static final int MOST_LEASES = 1 << 16;
+
   /** A peer's number for one of its imports. */
   private record Lease(Connection holder, long number) {}
 
@@ -61,10 +64,11 @@ public final class Exports {
   private final List<Export> closing = new ArrayList<>();
 
   /** Hears of the end of a connection that has had leases. */
-  private record Holder(Exports exports, Connection connection) implements Subscriber {
+  private record Holder(Exports exports, Connection connection, Set<Long> numbers)
+      implements Subscriber {
     @Override
     public void ended() {
-      exports.ended(connection);
+      exports.ended(this);
     }
   }
 
@@ -106,20 +110,26 @@ public final class Exports {
     advance(export);
   }
 
-  public void attachArrived(Connection holder, long number, long region) {
+  /** Returns false if the holder has all the leases that it may have. */
+  public boolean attachArrived(Connection holder, long number, long region) {
+    Set<Long> held = numbersOf(holder);
+    if (held.size() >= MOST_LEASES) {
+      return false;
+    }
     Export export = regions.get(region);
     Lease lease = new Lease(holder, number);
     if (export == null || export.closing || leases.putIfAbsent(lease, export) != null) {
       sender.control(holder, Kind.REVOKE, number, MemorySegment.NULL);
     } else {
       export.leases.add(lease);
-      holder.subscriber(Holder.class, connection -> new Holder(this, connection));
+      held.add(number);
       sender.control(
           holder,
           Kind.GRANT,
           number,
           MemorySegment.ofArray(holder.lane().keyTo(export.memory.mapping())));
     }
+    return true;
   }
 
   /** The part of a region that a holder's put or get is for, or null if it has no right to it. */
@@ -152,21 +162,27 @@ public final class Exports {
     Export export = leases.remove(lease);
     if (export != null) {
       export.leases.remove(lease);
+      numbersOf(holder).remove(number);
       advance(export);
     }
   }
 
   /** Settles the leases that a connection's end has left open; an orderly close leaves none. */
-  private void ended(Connection holder) {
-    for (Lease lease : List.copyOf(leases.keySet())) {
-      if (lease.holder().equals(holder)) {
-        Export export = leases.get(lease);
-        if (export != null) {
-          export.cutOff.add(holder.lane());
-        }
-        releaseArrived(holder, lease.number());
+  private void ended(Holder holder) {
+    Connection connection = holder.connection();
+    for (long number : List.copyOf(holder.numbers())) {
+      Export export = leases.get(new Lease(connection, number));
+      if (export != null && !export.cutOff.contains(connection.lane())) {
+        export.cutOff.add(connection.lane());
       }
+      releaseArrived(connection, number);
     }
+  }
+
+  private Set<Long> numbersOf(Connection holder) {
+    return holder
+        .subscriber(Holder.class, connection -> new Holder(this, connection, new HashSet<>()))
+        .numbers();
   }
 
   public void tick() {

@@ -80,7 +80,8 @@ public final class Requests {
   public void refusalArrived(Connection from, long correlation, String text) {
     String reason = "at " + from + ", " + text;
     if (correlation == 0) {
-      Log.warn("A message was not handled: " + reason);
+      // It stays one line of the log, whatever the peer has put in it.
+      Log.warn("A message was not handled: " + reason.replaceAll("\\p{Cntrl}", " "));
     } else {
       receiver.failWaiting(
           from, WireFormat.replyTag(correlation), new MessageRejectedException(reason));

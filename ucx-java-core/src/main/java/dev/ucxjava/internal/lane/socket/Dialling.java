@@ -33,6 +33,10 @@ final class Dialling implements Phase {
   private State state = State.CONNECTING;
   private Greeting ours;
   private @Nullable Greeting theirs;
+
+  /** The refusal of the first address that was reached, which says more than any that was not. */
+  private @Nullable Refusal firstAnswer;
+
   private long elapsed;
   private long dialledAt;
 
@@ -93,17 +97,20 @@ final class Dialling implements Phase {
   }
 
   @Override
-  public boolean recover() {
+  public @Nullable Refusal recover(Refusal refusal) {
+    if (firstAnswer == null && state != State.CONNECTING) {
+      firstAnswer = refusal;
+    }
     try {
       if (!addresses.isEmpty()) {
         ours = Greeting.fresh(secret);
         dialNext();
-        return true;
+        return null;
       }
     } catch (UcxException expected) {
       // The failure that led here says more than that of an address which could not be dialled.
     }
-    return false;
+    return Objects.requireNonNullElse(firstAnswer, refusal);
   }
 
   private void introduce(RecordSocket records) throws Refusal {
@@ -115,7 +122,8 @@ final class Dialling implements Phase {
           ? e
           : new Refusal(
               UcxStatus.REJECTED,
-              "it hung up without a greeting: it uses the other wire or an older release, is another service, or is closing");
+              "it hung up without a greeting: it uses the other wire or protocol version 1, is"
+                  + " another service, or is closing");
     }
     if (greeting == null) {
       return;
@@ -153,9 +161,15 @@ final class Dialling implements Phase {
             answer.contents(), Secret.Role.SERVER, ours, Objects.requireNonNull(theirs))) {
           throw new Refusal(UcxStatus.REJECTED, "it could not prove that it has the secret");
         }
+        // This is the worker, so what fails now would fail at its other addresses too.
+        addresses.clear();
+        firstAnswer = null;
         lane.introduced(Introduction.decode(answer.contents()));
       }
       case CROSSED -> {
+        if (lane.remoteAddress() != null) {
+          throw Refusal.violation("it is a listener, and answered with CROSSED");
+        }
         state = State.CROSSED;
         lane.hangUp();
       }

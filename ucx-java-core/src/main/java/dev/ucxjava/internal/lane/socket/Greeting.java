@@ -7,7 +7,6 @@ import dev.ucxjava.UcxStatus;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import java.util.HexFormat;
 
 /**
  * The first bytes in each direction, as docs/protocol.md gives them. The magic and the version come
@@ -18,8 +17,14 @@ record Greeting(byte[] bytes) {
   static final int SIZE = 32;
   static final int VERSION = 2;
 
-  /** A UCX listener reads it as a length that is far too large, and hangs up. */
-  private static final byte[] MAGIC = "UCX-JAVA".getBytes(US_ASCII);
+  /**
+   * A UCX listener reads it as a length that is far too large, and hangs up. The line's end has a
+   * server of a text protocol answer, where it would wait for more.
+   */
+  private static final byte[] MAGIC = "UCX-JAVA\r\n".getBytes(US_ASCII);
+
+  private static final int VERSION_AT = MAGIC.length;
+  private static final int FLAGS_AT = VERSION_AT + Short.BYTES;
 
   private static final int HAS_SECRET = 1;
   private static final int NONCE_SIZE = 16;
@@ -38,7 +43,8 @@ record Greeting(byte[] bytes) {
   }
 
   static Greeting fresh(Secret secret) {
-    ByteBuffer bytes = ByteBuffer.allocate(SIZE).order(LITTLE_ENDIAN).put(MAGIC).putInt(VERSION);
+    ByteBuffer bytes =
+        ByteBuffer.allocate(SIZE).order(LITTLE_ENDIAN).put(MAGIC).putShort((short) VERSION);
     if (secret.exists()) {
       bytes.putInt(HAS_SECRET).put(Nonces.next());
     }
@@ -49,13 +55,12 @@ record Greeting(byte[] bytes) {
   static void checkStart(byte[] start, int length) throws Refusal {
     int compared = Math.min(length, MAGIC.length);
     if (!Arrays.equals(start, 0, compared, MAGIC, 0, compared)) {
-      throw Refusal.violation(
-          "it began with the bytes " + HexFormat.of().formatHex(start, 0, compared));
+      throw Refusal.violation(ForeignProtocol.describe(Arrays.copyOf(start, length)));
     }
   }
 
   void checkVersion() throws Refusal {
-    int version = field(0);
+    int version = Short.toUnsignedInt(fields().getShort(VERSION_AT));
     if (version != VERSION) {
       throw new Refusal(
           UcxStatus.UNSUPPORTED, "it has protocol version " + version + ", this side " + VERSION);
@@ -63,10 +68,10 @@ record Greeting(byte[] bytes) {
   }
 
   boolean hasSecret() {
-    return (field(1) & HAS_SECRET) != 0;
+    return (fields().getInt(FLAGS_AT) & HAS_SECRET) != 0;
   }
 
-  private int field(int index) {
-    return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN).getInt(MAGIC.length + index * Integer.BYTES);
+  private ByteBuffer fields() {
+    return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN);
   }
 }

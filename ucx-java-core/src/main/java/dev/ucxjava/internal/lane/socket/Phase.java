@@ -1,5 +1,7 @@
 package dev.ucxjava.internal.lane.socket;
 
+import org.jspecify.annotations.Nullable;
+
 /** One stretch of a connection's life on its socket. It ends by giving its lane the next. */
 interface Phase {
   /** The socket can be read, or whatever the phase has asked for. */
@@ -8,9 +10,9 @@ interface Phase {
   /** Called at each tick, with the nanoseconds since the first of this phase. */
   default void tick(long elapsed) throws Refusal {}
 
-  /** Returns true if it has found another way, in place of the socket that has failed. */
-  default boolean recover() {
-    return false;
+  /** Returns null if it has found another way in place of the socket, and else what to report. */
+  default @Nullable Refusal recover(Refusal refusal) {
+    return refusal;
   }
 
   /** The lane is being cut. */

@@ -211,8 +211,9 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
     phaseBegan = -1;
   }
 
-  private void fail(Refusal refusal) {
-    if (phase == null || !phase.recover()) {
+  private void fail(Refusal latest) {
+    Refusal refusal = phase == null ? latest : phase.recover(latest);
+    if (refusal != null) {
       hangUp();
       // Of an open connection's socket, a reset says no more than that the peer is gone.
       boolean saysMore = !isOpen() || refusal.status != UcxStatus.CONNECTION_RESET;

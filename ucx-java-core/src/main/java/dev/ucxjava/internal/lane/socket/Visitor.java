@@ -142,7 +142,7 @@ final class Visitor implements Port.Client, Epoll.Watcher {
   private void turnAway(Refusal refusal) {
     // A client that only hangs up is how a health check looks.
     if (refusal.status == UcxStatus.UNSUPPORTED) {
-      port.logRefusal(this, refusal.reason() + "; it may use the plain wire, or an older release");
+      port.logRefusal(this, refusal.reason());
     }
     port.forget(this);
     records.socket.close();

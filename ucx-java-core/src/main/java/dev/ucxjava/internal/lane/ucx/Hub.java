@@ -4,6 +4,7 @@ import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.os.NativeMemory;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +31,8 @@ final class Hub implements PlainNetwork.MessageSink {
   /** Tells it from an earlier hub of the same network's. */
   final long number = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
 
-  final byte[] address;
+  private final byte[] address;
+  private final @Nullable Nameplate nameplate;
 
   private final Map<Long, HubLink> links = new HashMap<>();
 
@@ -53,10 +55,26 @@ final class Hub implements PlainNetwork.MessageSink {
     try {
       network.lendMessages(this, CHUNK, BODY);
       this.address = network.address();
+      this.nameplate = kind == LaneKind.SHARED_MEMORY ? new Nameplate(number, address) : null;
     } catch (RuntimeException e) {
       network.destroy();
       throw e;
     }
+  }
+
+  /** How a ticket ends: with the address, or for a neighbour with where to find that. */
+  byte[] whereabouts() {
+    return nameplate == null ? address : nameplate.reference();
+  }
+
+  /** The address of a peer's hub, from the {@link #whereabouts()} in its ticket. */
+  byte[] addressOf(long peerHub, ByteBuffer whereabouts) {
+    if (nameplate != null) {
+      return nameplate.readOther(peerHub, whereabouts);
+    }
+    byte[] peerAddress = new byte[whereabouts.remaining()];
+    whereabouts.get(peerAddress);
+    return peerAddress;
   }
 
   HubLink linkTo(long peer) {
@@ -122,6 +140,9 @@ final class Hub implements PlainNetwork.MessageSink {
   synchronized void destroy() {
     if (!destroyed) {
       destroyed = true;
+      if (nameplate != null) {
+        nameplate.remove();
+      }
       network.destroy();
     }
   }

@@ -99,13 +99,14 @@ public final class UcxPipe implements Pipe {
 
   /** What the peer's {@link #connect} needs. */
   public byte[] ticket() {
-    return ByteBuffer.allocate(TICKET_FIELDS + hub.address.length)
+    byte[] whereabouts = hub.whereabouts();
+    return ByteBuffer.allocate(TICKET_FIELDS + whereabouts.length)
         .order(LITTLE_ENDIAN)
         .putLong(hub.number)
         .putLong(link.peerHub())
         .putLong(link.ordinal())
         .putLong(channel)
-        .put(hub.address)
+        .put(whereabouts)
         .array();
   }
 
@@ -115,8 +116,7 @@ public final class UcxPipe implements Pipe {
     boolean countsForThisHub = ticket.getLong() == hub.number;
     long ordinal = ticket.getLong();
     peerPrefix = ticket.getLong() << SEQUENCE_BITS;
-    byte[] address = new byte[ticket.remaining()];
-    ticket.get(address);
+    byte[] address = hub.addressOf(peerHub, ticket);
     UcxLane made = link.connect(peerHub, address, countsForThisHub ? Math.max(0, ordinal) : 0);
     endpoint = made;
     NativeMemory.putLong(prefixes + BODY_PREFIX, peerPrefix);

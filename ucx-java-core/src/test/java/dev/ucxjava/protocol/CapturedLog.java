@@ -1,0 +1,30 @@
+package dev.ucxjava.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.ucxjava.testing.Waits;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+
+/** What is logged until it is closed. The tests' SLF4J provider writes to standard error. */
+final class CapturedLog implements AutoCloseable {
+  private final PrintStream standardError = System.err;
+  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+
+  CapturedLog() {
+    System.setErr(new PrintStream(bytes, true, UTF_8));
+  }
+
+  String text() {
+    return bytes.toString(UTF_8);
+  }
+
+  void await(String part) {
+    Waits.until("the log says: " + part, () -> text().contains(part));
+  }
+
+  @Override
+  public void close() {
+    System.setErr(standardError);
+  }
+}
