@@ -11,6 +11,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.ConnectFailedException;
+import dev.ucxjava.Endpoint;
 import dev.ucxjava.Region;
 import dev.ucxjava.protocol.Opening.Identity;
 import dev.ucxjava.protocol.WireFrame.Kind;
@@ -118,7 +119,8 @@ class BadPeerTest {
             join(WireFrame.head(WireFrame.MESSAGE, 8, LARGEST_IN_A_HEAD, 0), oneWay),
             "over the maxMessageSize"),
         Arguments.of(WireFrame.head(WireFrame.PIECE, 0, LARGEST_IN_A_HEAD, 0), "nobody asked for"),
-        bad(WireFrame.bare(12, 0), "unknown type"),
+        bad(WireFrame.bare(13, 0), "unknown type"),
+        bad(WireFrame.bare(WireFrame.BROUGHT, 1), "a rendezvous that it had not begun"),
         bad(WireFrame.bare(WireFrame.TAG | 0x80, 1), "a rendezvous that it had not begun"),
         bad(WireFrame.tagged(1L << 48, NOTHING), "out of range"),
         bad(WireFrame.bare(WireFrame.MESSAGE, 0), "too short a header"),
@@ -239,6 +241,19 @@ class BadPeerTest {
       assertThat(host.reasonForCutting(peer)).contains("more than 65536 regions");
     }
     await(region.closeAsync());
+  }
+
+  @Test
+  void aClientMayClaimTheNumberOfAWorkerThatHasDialledItself() {
+    host.worker.onConnectByAddress(host::accept);
+    Endpoint loop = await(host.worker.connect(host.worker.address()));
+    PackedAddress address = PackedAddress.decode(host.worker.address().toBytes());
+    try (var socket = RawSocket.dial(address.places().getFirst())) {
+      Opening.asClient(socket, address.key(), new Identity(address.worker(), 0, 0, 0, 0));
+    }
+    loop.send(1, Bytes.pattern(8, 1));
+    Bytes.checkAndClose(await(loop.receive(1)), 8, 1);
+    loop.abort();
   }
 
   @Test

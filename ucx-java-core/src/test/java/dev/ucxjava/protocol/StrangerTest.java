@@ -6,17 +6,21 @@ import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
+import dev.ucxjava.protocol.Opening.Identity;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -27,7 +31,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Another version, wire or protocol is named at once, and both sides go on working. */
 class StrangerTest {
   /** The start of what a client of version 1 was recorded to send. */
-  private static final String VERSION_1_REQUEST = "36000000000000000000000000000000030000000000000021406176616a2d78";
+  private static final String VERSION_1_REQUEST =
+      "36000000000000000000000000000000030000000000000021406176616a2d78";
 
   private final Host host = new Host();
 
@@ -84,6 +89,24 @@ class StrangerTest {
           .hasMessageContaining("it speaks HTTP");
     } finally {
       web.stop(0);
+    }
+  }
+
+  @Test
+  void aServerThatIsOnlySlowIsWaitedFor() {
+    try (var door = new RawSocket.Door()) {
+      var connecting = host.worker.connect(door.address());
+      try (var slow = door.accept();
+          var knock = door.accept()) {
+        assertThat(knock.readToEnd()).isEqualTo(Opening.greeting(NOTHING));
+        knock.write(Opening.greeting(NOTHING));
+        knock.finish();
+        assertThatThrownBy(() -> connecting.get(200, TimeUnit.MILLISECONDS))
+            .isInstanceOf(TimeoutException.class);
+        Opening.asServer(slow, NOTHING, Identity.WITHOUT_UCX);
+        new SocketPeer(slow).closeInOrder();
+        await(connecting).close();
+      }
     }
   }
 

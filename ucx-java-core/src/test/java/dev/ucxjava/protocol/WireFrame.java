@@ -23,6 +23,7 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
   static final int FLUSH = 9;
   static final int FLUSHED = 10;
   static final int HEARTBEAT = 11;
+  static final int BROUGHT = 12;
 
   /** The kinds of active message. */
   static final class Kind {

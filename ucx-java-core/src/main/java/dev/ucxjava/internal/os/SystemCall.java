@@ -23,6 +23,7 @@ enum SystemCall {
   CONNECT,
   SEND,
   RECV,
+  SHUTDOWN,
   CLOSE,
   SETSOCKOPT,
   GETSOCKNAME,

@@ -30,6 +30,7 @@ public final class TcpSocket {
   private static final int IPV6_ONLY = 26;
   private static final int NO_SIGNAL = 0x4000;
   private static final int MORE = 0x8000;
+  private static final int WRITING_END = 1;
 
   /** The kernel lowers it to its own limit. */
   private static final int BACKLOG = 0xffff;
@@ -144,6 +145,11 @@ public final class TcpSocket {
       }
       return count;
     }
+  }
+
+  /** The peer reads the end of the stream, and can still be read. */
+  public void endOutput() {
+    SystemCall.SHUTDOWN.call(descriptor, WRITING_END, 0);
   }
 
   public InetSocketAddress localAddress() {

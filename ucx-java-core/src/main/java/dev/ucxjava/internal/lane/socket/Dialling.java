@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The client's way from its dial to the server's welcome. It tries each address in turn. */
 final class Dialling implements Phase {
-  /** How long an address that has others behind it may leave the greeting unanswered. */
+  /** How long before the next address is tried, or a listener that has not greeted gets a knock. */
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private enum State {
@@ -37,6 +37,7 @@ final class Dialling implements Phase {
   /** The refusal of the first address that was reached, which says more than any that was not. */
   private @Nullable Refusal firstAnswer;
 
+  private @Nullable Knock knock;
   private long elapsed;
   private long dialledAt;
 
@@ -91,8 +92,25 @@ final class Dialling implements Phase {
   @Override
   public void tick(long nanos) throws Refusal {
     elapsed = nanos;
-    if (state == State.CONNECTING && !addresses.isEmpty() && nanos - dialledAt > PATIENCE_NANOS) {
+    if (nanos - dialledAt <= PATIENCE_NANOS) {
+      return;
+    }
+    if (state == State.CONNECTING && !addresses.isEmpty()) {
       throw new Refusal(UcxStatus.TIMED_OUT, "it does not answer");
+    }
+    InetSocketAddress listener = lane.remoteAddress();
+    if (state == State.GREETED && listener != null) {
+      knock = knock == null ? new Knock(listener, from, ours) : knock;
+      if (knock.findsAnotherService()) {
+        throw noGreeting();
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    if (knock != null) {
+      knock.close();
     }
   }
 
@@ -118,16 +136,12 @@ final class Dialling implements Phase {
     try {
       greeting = records.readGreeting();
     } catch (Refusal e) {
-      throw e.status != UcxStatus.CONNECTION_RESET
-          ? e
-          : new Refusal(
-              UcxStatus.REJECTED,
-              "it hung up without a greeting: it uses the other wire or protocol version 1, is"
-                  + " another service, or is closing");
+      throw e.status == UcxStatus.CONNECTION_RESET ? noGreeting() : e;
     }
     if (greeting == null) {
       return;
     }
+    close();
     greeting.checkVersion();
     if (greeting.hasSecret() != secret.exists()) {
       throw new Refusal(
@@ -179,6 +193,13 @@ final class Dialling implements Phase {
               UcxStatus.REJECTED, "it has another secret, or is not the worker with that address");
       default -> throw Refusal.violation("it answered an introduction with " + answer.type());
     }
+  }
+
+  private static Refusal noGreeting() {
+    return new Refusal(
+        UcxStatus.REJECTED,
+        "it hung up without a greeting: it uses the other wire or protocol version 1, is another"
+            + " service, or is closing");
   }
 
   private static Refusal rejected() {

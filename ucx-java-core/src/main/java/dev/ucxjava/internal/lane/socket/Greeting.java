@@ -18,8 +18,8 @@ record Greeting(byte[] bytes) {
   static final int VERSION = 2;
 
   /**
-   * A UCX listener reads it as a length that is far too large, and hangs up. The line's end has a
-   * server of a text protocol answer, where it would wait for more.
+   * A UCX listener reads it as the length of a request that never ends, and so acts on nothing. The
+   * line's end has a server of a text protocol answer, where it would wait for more.
    */
   private static final byte[] MAGIC = "UCX-JAVA\r\n".getBytes(US_ASCII);
 

@@ -149,9 +149,9 @@ public final class SocketNetwork implements ManagedNetwork {
   /** The dial of the one with the lower number lasts. */
   @Override
   public boolean settleCrossing(Lane dialled, Port.Client client) {
-    SocketLane lane = (SocketLane) dialled;
     Visitor visitor = (Visitor) client;
-    if (!lane.isDialling()) {
+    // A client may claim this worker's own number, whose lane is a loop.
+    if (!(dialled instanceof SocketLane lane) || !lane.isDialling()) {
       return false;
     }
     if (number() < visitor.number()) {
