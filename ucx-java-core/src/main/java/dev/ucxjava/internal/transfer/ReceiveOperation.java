@@ -229,7 +229,7 @@ public final class ReceiveOperation extends Operation {
     from.addFetches(1);
   }
 
-  boolean isMatched() {
+  public boolean isMatched() {
     return Phase.ALL[phase] != Phase.UNMATCHED;
   }
 

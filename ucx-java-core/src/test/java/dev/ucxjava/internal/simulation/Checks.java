@@ -1,0 +1,123 @@
+package dev.ucxjava.internal.simulation;
+
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.FlowControl;
+import java.lang.reflect.Field;
+import java.util.List;
+
+/** The promises that concern more than one operation. */
+final class Checks {
+  private static final int MOST_ROUNDS = 200;
+
+  private Checks() {}
+
+  /**
+   * Has the users take all that was sent to them, while whatever is stalled or frozen stays so.
+   * Then every other link must have done its work, its close or its failure, and hold nothing.
+   */
+  static void settle(World world) {
+    world.trace.add(null, "the users take everything");
+    List<End> ends = world.ends();
+    int round = 0;
+    do {
+      for (End end : ends) {
+        if (end.isPromisedAll()) {
+          end.workloads.forEach(Workload::collect);
+        }
+      }
+      world.runDry();
+      // Credit for a backlog, and a close behind a cancel, may wait for a tick.
+      world.pass(World.TICK);
+      world.runDry();
+    } while (++round < MOST_ROUNDS
+        && ends.stream().anyMatch(end -> end.isPromisedAll() && dueAt(end) != null));
+    for (End end : ends) {
+      if (end.isPromisedAll()) {
+        end.require(end.lost == null, "lost", end.lost);
+        end.require(dueAt(end) == null, "never got", dueAt(end));
+      }
+      if (end.link.flows() && end.link.isHealthy()) {
+        isIdle(end);
+      } else if (end.link.flows() && (end.link.broken || end.link.isClosed())) {
+        end.require(end.hasEnded() || mayStayClosing(end), "has not ended");
+      }
+    }
+  }
+
+  /** After the timeouts, nobody still waits for a peer that is silent. */
+  static void noticedSilence(World world) {
+    for (End end : world.ends()) {
+      if (end.node.runs() && (end.pipe.in.stalled || end.peer.node.frozen || end.released)) {
+        end.require(end.hasEnded(), "has outlasted its timeouts");
+      }
+    }
+    for (Call call : world.calls) {
+      if (call.end.node.runs() && call.end.hasEnded()) {
+        call.end.require(call.mayWait(), call, "has outlasted its connection");
+      }
+    }
+  }
+
+  /** For a node whose connections have all ended and been closed. */
+  static void leftNothing(World world, Node node) {
+    for (Call call : world.calls) {
+      call.end.require(
+          !call.end.node.equals(node) || (call.mayWait() && !node.destroyed), call, "never ended");
+    }
+    Object bodies = node.network.arrivals();
+    int handles = ((Object[]) peek(bodies, "all")).length - 1 - (int) peek(bodies, "freeCount");
+    int transfers = node.network.transfersInFlight();
+    int messages = node.transfers.mailbox().size();
+    if (handles != 0 || transfers != 0 || messages != 0) {
+      throw new AssertionError(
+          "%s has %d bodies, %d transfers and %d messages left"
+              .formatted(node, handles, transfers, messages));
+    }
+  }
+
+  private static Object dueAt(End end) {
+    for (Workload workload : end.workloads) {
+      if (workload.due() != null) {
+        return workload.due();
+      }
+    }
+    return null;
+  }
+
+  private static void isIdle(End end) {
+    end.require(end.opened, "has not opened");
+    for (Call call : end.world.calls) {
+      end.require(!call.end.equals(end) || call.mayWait(), call, "is stuck");
+    }
+    FlowControl flow = end.connection.flow();
+    end.require(
+        flow.unfinishedSends() == 0 && flow.queuedBytes() == 0, "counts a send that is over");
+    end.require(
+        flow.heldMessages() == 0 && !end.connection.isFetching(), "counts a message that is gone");
+    end.require(flow.hasCredit() && !end.awaitsRoom(), "has no room, or was not told of it");
+    long credit = (long) peek(flow, "credit") + (long) peek(end.peer.connection.flow(), "owed");
+    long window = end.peer.node.settings.receiveWindow();
+    end.require(credit == window, "has", credit, "of a window of", window);
+  }
+
+  /** A close waits for its sends. If the peer will not take them, only the timeout ends it. */
+  private static boolean mayStayClosing(End end) {
+    return !end.link.broken
+        && end.link.ends.stream()
+            .anyMatch(
+                side ->
+                    side.connection.state() == Connection.State.DRAINING
+                        && !side.peer.isPromisedAll());
+  }
+
+  /** Reads a count that the library has no use in showing. */
+  private static Object peek(Object holder, String name) {
+    try {
+      Field field = holder.getClass().getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(holder);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(name, e);
+    }
+  }
+}

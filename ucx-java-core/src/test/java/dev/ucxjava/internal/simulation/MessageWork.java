@@ -1,0 +1,204 @@
+package dev.ucxjava.internal.simulation;
+
+import dev.ucxjava.Delivery;
+import dev.ucxjava.MessageRejectedException;
+import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.internal.connection.Operation;
+import dev.ucxjava.internal.transfer.InboundMessage;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
+import dev.ucxjava.internal.transfer.ReplyDebt;
+import dev.ucxjava.internal.transfer.Transfers;
+import dev.ucxjava.internal.transfer.WireFormat;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Active messages, which reach their handler in order, and the answers to those that want one. */
+final class MessageWork implements Workload {
+  /** The handler of id 0 is always there. This one comes and goes. */
+  private static final int SECOND_ID = 1;
+
+  private static final List<Delivery> DELIVERIES =
+      List.of(Delivery.AUTOMATIC, Delivery.EAGER, Delivery.RENDEZVOUS);
+  private static final List<WireFormat.Kind> KINDS =
+      List.of(WireFormat.Kind.MESSAGE, WireFormat.Kind.REQUEST, WireFormat.Kind.CONFIRMED);
+
+  private final End end;
+  private final World world;
+  private final Transfers transfers;
+  private final List<Sent> incoming = new ArrayList<>();
+
+  /** A message, and what its handler has made of it. */
+  private final class Sent {
+    final WireFormat.Kind kind = world.dice.pick(KINDS);
+    final int id = world.dice.below(2);
+    final Payload header =
+        Payload.of(
+            world.dice, world.dice.oneIn(30) ? 8000 : world.dice.among(0, 0, 5, 72, 112, 121));
+    final Payload body = end.draw();
+    final Payload reply = kind == WireFormat.Kind.REQUEST ? end.peer.draw() : new Payload(0, 0);
+    boolean replied;
+    boolean refused;
+
+    void answered(boolean replies) {
+      replied = replies;
+      refused = !replies;
+    }
+
+    @Override
+    public String toString() {
+      return kind + " " + id + " " + header + "+" + body;
+    }
+  }
+
+  MessageWork(End end) {
+    this.end = end;
+    this.world = end.world;
+    this.transfers = end.node.transfers;
+  }
+
+  @Override
+  public void act() {
+    if (world.dice.oneIn(10)) {
+      setSecondHandler(!end.node.hasSecondHandler);
+      return;
+    }
+    Sent sent = new Sent();
+    List<Sent> queue = end.peer.messages.incoming;
+    queue.add(sent);
+    boolean oneWay = sent.kind == WireFormat.Kind.MESSAGE;
+    try (Space data =
+        Space.holding(world, oneWay ? Space.Shape.SCATTERED : Space.Shape.DEVICE, sent.body)) {
+      Call call = new Call(end, "send", sent, "from", data).ifUnsent(() -> queue.remove(sent));
+      call.watch(oneWay ? send(sent, data) : ask(sent, data, call));
+    }
+  }
+
+  @Override
+  public void collect() {
+    setSecondHandler(true);
+  }
+
+  @Override
+  public Object due() {
+    return incoming.isEmpty() ? null : incoming.getFirst();
+  }
+
+  void arrived(InboundMessage message) {
+    Sent sent = incoming.stream().filter(each -> each.id == message.id()).findFirst().orElse(null);
+    end.note("is given", sent);
+    end.require(sent != null, "was given a message that was not sent, or one twice");
+    end.require(
+        sent.header.isIn(message.header()) && sent.body.size() == message.size(),
+        "was given",
+        message.headerSize(),
+        "and",
+        message.size(),
+        "bytes in place of",
+        sent);
+    incoming.remove(sent);
+    end.node.errands.add(() -> handle(message, sent));
+  }
+
+  private Operation send(Sent sent, Space data) {
+    Delivery delivery = world.dice.pick(DELIVERIES);
+    return transfers
+        .sender()
+        .message(
+            end.connection,
+            sent.id,
+            delivery,
+            sent.header.bytes(),
+            data.segment(),
+            0,
+            data.size,
+            data.forSending());
+  }
+
+  private Operation ask(Sent sent, Space data, Call call) {
+    Space target = Space.any(world, Space.Shape.NONE, sent.reply.size());
+    call.using(target)
+        .mayFail(
+            failure ->
+                switch (failure) {
+                  case MessageRejectedException _ -> sent.refused;
+                  case MessageTooLargeException _ ->
+                      sent.body.size() > end.peer.node.settings.maxMessageSize();
+                  default -> false;
+                })
+        .then(
+            done -> {
+              if (done.failure() == null) {
+                end.require(
+                    sent.replied && target.got((ReceiveOperation) done, sent.reply),
+                    "did not get the reply to",
+                    sent);
+              } else if (sent.replied) {
+                end.lose(new Trace.Words("the reply to", sent));
+              }
+            });
+    return transfers
+        .requests()
+        .send(
+            end.connection,
+            sent.id,
+            sent.kind == WireFormat.Kind.CONFIRMED,
+            sent.header.bytes(),
+            data.segment(),
+            data.forSending(),
+            target.aim(transfers.receiver().prepare()));
+  }
+
+  private void handle(InboundMessage message, Sent sent) {
+    ReplyDebt debt = new ReplyDebt(transfers.requests());
+    debt.incur(message);
+    if (world.dice.oneIn(6)) {
+      end.note("drops", sent);
+      transfers.mailbox().drop(message);
+      answer(debt, sent);
+      return;
+    }
+    Space target = Space.any(world, Space.Shape.NONE, sent.body.size());
+    new Call(end, "fetch of", sent, "into", target)
+        .using(target)
+        .ifWithdrawn(() -> end.lose(sent))
+        .then(
+            done -> {
+              if (done.failure() == null) {
+                end.require(target.got((ReceiveOperation) done, sent.body), "did not get", sent);
+              } else {
+                end.lose(sent);
+              }
+              end.node.errands.add(() -> answer(debt, sent));
+            })
+        .watch(transfers.receiver().fetch(target.aim(transfers.receiver().prepare()), message));
+  }
+
+  private void answer(ReplyDebt debt, Sent sent) {
+    if (sent.kind == WireFormat.Kind.MESSAGE || world.dice.oneIn(6)) {
+      sent.answered(false);
+      debt.settle("was refused");
+    } else if (sent.kind == WireFormat.Kind.CONFIRMED) {
+      sent.answered(end.connection.takesSends() && !end.connection.flow().isQueueFull());
+      debt.settle(null);
+    } else {
+      sent.answered(true);
+      try (Space data = Space.holding(world, Space.Shape.DEVICE, sent.reply)) {
+        new Call(end, "reply", sent.reply, "to", sent)
+            .ifUnsent(() -> sent.answered(false))
+            .watch(debt.reply(data.segment(), data.forSending()));
+      }
+    }
+  }
+
+  private void setSecondHandler(boolean wanted) {
+    if (wanted != end.node.hasSecondHandler) {
+      world.trace.add(null, end.node, wanted ? "sets" : "removes", "its second handler");
+      end.node.hasSecondHandler = wanted;
+      if (wanted) {
+        transfers.mailbox().subscribe(SECOND_ID);
+      } else {
+        transfers.mailbox().unsubscribe(SECOND_ID);
+      }
+    }
+  }
+}

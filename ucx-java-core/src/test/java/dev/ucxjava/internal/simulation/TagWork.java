@@ -1,0 +1,164 @@
+package dev.ucxjava.internal.simulation;
+
+import dev.ucxjava.MessageTruncatedException;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
+import dev.ucxjava.internal.transfer.Receiver;
+import dev.ucxjava.internal.transfer.SendForm;
+import dev.ucxjava.internal.transfer.Sender;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Tag messages: a receive gets the oldest that it accepts, and a message the oldest receive. */
+final class TagWork implements Workload {
+  private static final int TAGS = 4;
+  private static final long ANY_TAG = -TAGS;
+
+  private final End end;
+  private final World world;
+  private final List<Sent> incoming = new ArrayList<>();
+
+  private record Sent(int number, long tag, Payload payload) {}
+
+  /** A pending receive. Its source is null if it is for any sender. */
+  static final class Receive {
+    private final End source;
+    private final long tag;
+    private final long mask;
+    private ReceiveOperation operation;
+    private Sent message;
+
+    private Receive(End source, long tag, long mask) {
+      this.source = source;
+      this.tag = tag;
+      this.mask = mask;
+    }
+
+    private boolean accepts(End at, Sent sent) {
+      return (source == null || source.equals(at)) && ((tag ^ sent.tag) & mask) == 0;
+    }
+  }
+
+  TagWork(End end) {
+    this.end = end;
+    this.world = end.world;
+  }
+
+  @Override
+  public void act() {
+    Dice dice = world.dice;
+    if (dice.oneIn(2) || end.node.receives.size() > 40) {
+      send(new Sent(world.nextNumber(), dice.below(TAGS), end.draw()));
+    } else {
+      long mask = dice.among(ReceiveOperation.EXACT, ReceiveOperation.EXACT, -2, ANY_TAG);
+      receive(new Receive(dice.oneIn(4) ? null : end, dice.below(TAGS), mask));
+    }
+  }
+
+  @Override
+  public void collect() {
+    long waiting =
+        end.node.receives.stream()
+            .filter(each -> end.equals(each.source) && each.mask == ANY_TAG && each.message == null)
+            .count();
+    for (long count = incoming.size() - waiting; count > 0; count--) {
+      receive(new Receive(end, 0, ANY_TAG));
+    }
+  }
+
+  @Override
+  public Object due() {
+    return incoming.isEmpty() ? null : incoming.getFirst();
+  }
+
+  private void send(Sent sent) {
+    List<Sent> queue = end.peer.tags.incoming;
+    queue.add(sent);
+    Sender sender = end.node.transfers.sender();
+    boolean synchronous = world.dice.oneIn(8);
+    try (Space data = Space.holding(world, Space.Shape.SCATTERED, sent.payload)) {
+      Call call = new Call(end, synchronous ? "synchronous send" : "send", sent, "from", data);
+      MemoryOwner memory = data.forSending();
+      call.ifUnsent(() -> queue.remove(sent))
+          .watch(
+              synchronous
+                  ? sender.body(
+                      end.connection,
+                      SendForm.SYNCHRONOUS,
+                      sent.tag,
+                      data.segment(),
+                      0,
+                      data.size,
+                      memory)
+                  : sender.tagged(end.connection, sent.tag, data.segment(), 0, data.size, memory));
+    }
+  }
+
+  private void receive(Receive receive) {
+    long room = incoming.stream().mapToLong(sent -> sent.payload.size()).max().orElse(300);
+    Space target =
+        Space.any(world, Space.Shape.NONE, world.dice.oneIn(8) ? end.draw().size() : room);
+    Receiver receiver = end.node.transfers.receiver();
+    boolean fromAny = receive.source == null;
+    Call call =
+        new Call(
+            end,
+            "receive",
+            fromAny ? "any" : "its",
+            receive.tag,
+            "mask",
+            receive.mask,
+            "into",
+            target);
+    receive.operation = target.aim(receiver.prepare());
+    end.node.receives.add(receive);
+    call.awaitingPeer(fromAny)
+        .using(target)
+        .mayFail(MessageTruncatedException.class::isInstance)
+        .ifWithdrawn(() -> leave(receive, null))
+        .then(_ -> leave(receive, target))
+        .watch(
+            receiver.post(
+                receive.operation, fromAny ? null : end.connection, receive.tag, receive.mask));
+  }
+
+  /** The target is null if the receive was withdrawn. */
+  private void leave(Receive receive, Space target) {
+    pairAll();
+    end.node.receives.remove(receive);
+    ReceiveOperation done = receive.operation;
+    if (receive.message == null) {
+      end.require(target == null || done.failure() != null, "received without a message");
+      return;
+    }
+    End at = End.of(done.sender());
+    if (target != null && Workload.hasOutcome(done)) {
+      at.require(target.got(done, receive.message.payload), "did not get", receive.message);
+    } else {
+      at.lose(receive.message);
+    }
+  }
+
+  /** Gives each receive that the engine has matched the message that it ought to have. */
+  private void pairAll() {
+    List<Receive> unmatched = new ArrayList<>();
+    for (Receive receive : end.node.receives) {
+      if (!receive.operation.isMatched()) {
+        unmatched.add(receive);
+      } else if (receive.message == null) {
+        End at = End.of(receive.operation.sender());
+        List<Sent> queue = at.tags.incoming;
+        Sent sent =
+            queue.stream().filter(each -> receive.accepts(at, each)).findFirst().orElse(null);
+        at.require(sent != null, "matched a message that was not sent, or one twice");
+        at.require(sent.tag == receive.operation.tag(), "matched a later message than", sent);
+        at.require(
+            unmatched.stream().noneMatch(older -> older.accepts(at, sent)),
+            "passed over an older receive for",
+            sent);
+        queue.remove(sent);
+        receive.message = sent;
+      }
+    }
+  }
+}
