@@ -11,13 +11,16 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Prerequisites;
+import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Takes two pollers through a handshake in lockstep, and lets one vanish after each step. */
 class HandshakeTest implements PollHandler {
@@ -25,16 +28,30 @@ class HandshakeTest implements PollHandler {
 
   private int opened;
 
+  static Stream<Arguments> handshakes() {
+    return Stream.of(true, false)
+        .flatMap(
+            clientVanishes ->
+                Stream.concat(
+                    Stream.of(Route.values())
+                        .map(route -> Arguments.of(Wire.MANAGED, route, clientVanishes)),
+                    Stream.of(Arguments.of(Wire.PLAIN, Route.SHARED_MEMORY, clientVanishes))));
+  }
+
   @ParameterizedTest
-  @CsvSource({"MANAGED,true", "MANAGED,false", "PLAIN,true", "PLAIN,false"})
-  void theOtherSideOutlivesIt(Wire wire, boolean clientVanishes) {
-    try (var context = Context.create()) {
+  @MethodSource("handshakes")
+  void theOtherSideOutlivesIt(Wire wire, Route route, boolean clientVanishes) {
+    try (var context = route.context()) {
       var builder =
           context
               .workerBuilder()
               .wire(wire)
               .connectTimeout(Peer.NEVER)
+              .peerTimeout(Peer.NEVER)
               .closeTimeout(Duration.ofMillis(1));
+      if (wire == Wire.MANAGED) {
+        builder.secret(new byte[] {1});
+      }
       Poller survivor = builder.buildPoller();
       for (int steps = 1; opened < 2 && steps < MOST_STEPS; steps++) {
         opened = 0;

@@ -22,6 +22,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -241,6 +242,20 @@ class BadPeerTest {
       assertThat(host.reasonForCutting(peer)).contains("more than 65536 regions");
     }
     await(region.closeAsync());
+  }
+
+  @Test
+  void aPeerThatAsksAndNeverReadsIsCutOff() {
+    byte[] flushes =
+        join(
+            Collections.nCopies(4096, WireFrame.bare(WireFrame.FLUSH, 0).encode())
+                .toArray(byte[][]::new));
+    try (var peer = SocketPeer.connect(host.address, NOTHING)) {
+      for (int i = 0; i < 10_000 && peer.socket.tryWrite(flushes); i++) {
+        host.checkBystander();
+      }
+      assertThat(host.reasonForCutting(peer)).contains("it asks for far more than it reads");
+    }
   }
 
   @Test

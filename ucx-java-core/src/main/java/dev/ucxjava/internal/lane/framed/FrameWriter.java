@@ -181,7 +181,7 @@ final class FrameWriter {
   }
 
   private void add(Chain<Outgoing> queue, Outgoing frame) {
-    if (state == State.CLOSED) {
+    if (state == State.CLOSED || state == State.BROKEN) {
       end(frame, UcxStatus.CANCELED.code());
       return;
     }
@@ -190,6 +190,8 @@ final class FrameWriter {
       state = State.WRITING;
       pump();
     } else if (queue.size() > MOST_QUEUED) {
+      // A lost lane is still read for a while, and that must add no more.
+      state = State.BROKEN;
       lane.broke(UcxStatus.EXCEEDS_LIMIT.code(), "it asks for far more than it reads");
     }
   }
