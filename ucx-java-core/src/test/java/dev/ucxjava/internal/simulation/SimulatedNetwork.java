@@ -206,6 +206,11 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
   }
 
   @Override
+  public Lane loop() {
+    throw notSimulated();
+  }
+
+  @Override
   public boolean settleCrossing(Lane dialled, Port.Client client) {
     throw notSimulated();
   }
