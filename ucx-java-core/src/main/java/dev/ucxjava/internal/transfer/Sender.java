@@ -140,7 +140,7 @@ public final class Sender {
   public void control(Connection to, Kind kind, long argument, MemorySegment details) {
     if (to.isAlive()) {
       SendOperation send = prepare(to, SendForm.CONTROL, 0, null);
-      putHeader(to, send, kind, argument, Delivery.AUTOMATIC, details);
+      putHeader(send, kind, argument, Delivery.AUTOMATIC, details);
       send.putBody(MemorySegment.NULL, 0, 0);
       post(to, send);
       send.attach(Outcome.IGNORED, 0);
@@ -205,7 +205,7 @@ public final class Sender {
     }
     SendOperation send = prepare(to, SendForm.MESSAGE, id, memory);
     try {
-      putHeader(to, send, kind, argument, delivery, header);
+      putHeader(send, kind, argument, delivery, header);
       send.putBody(body, offset, size);
     } catch (RuntimeException e) {
       throw scrap(send, e);
@@ -302,12 +302,7 @@ public final class Sender {
   }
 
   private void putHeader(
-      Connection to,
-      SendOperation send,
-      Kind kind,
-      long argument,
-      Delivery delivery,
-      MemorySegment header) {
+      SendOperation send, Kind kind, long argument, Delivery delivery, MemorySegment header) {
     int prefix = dialect.prefixSize(kind);
     if (send.delivery != delivery) {
       send.delivery = delivery;
