@@ -116,6 +116,7 @@ final class MessageWork implements Workload {
 
   private Operation ask(Sent sent, Space data, Call call) {
     Space target = Space.any(world, Space.Shape.NONE, sent.reply.size());
+    ReceiveOperation reply = target.aimOrClaim(transfers.receiver().prepare());
     call.using(target)
         .mayFail(
             failure ->
@@ -125,17 +126,7 @@ final class MessageWork implements Workload {
                       sent.body.size() > end.peer.node.settings.maxMessageSize();
                   default -> false;
                 })
-        .then(
-            done -> {
-              if (done.failure() == null) {
-                end.require(
-                    sent.replied && target.got((ReceiveOperation) done, sent.reply),
-                    "did not get the reply to",
-                    sent);
-              } else if (sent.replied) {
-                end.lose(new Trace.Words("the reply to", sent));
-              }
-            });
+        .then(_ -> requestEnded(sent, reply, target));
     return transfers
         .requests()
         .send(
@@ -145,7 +136,24 @@ final class MessageWork implements Workload {
             sent.header.bytes(),
             data.segment(),
             data.forSending(),
-            target.aim(transfers.receiver().prepare()));
+            reply);
+  }
+
+  private void requestEnded(Sent sent, ReceiveOperation reply, Space target) {
+    Object name = new Trace.Words("the reply to", sent);
+    if (reply.failure() != null) {
+      if (sent.replied) {
+        end.lose(name);
+      }
+      return;
+    }
+    end.require(sent.replied, "got a reply that was not sent, to", sent);
+    if (reply.isClaim()) {
+      Claim claim = new Claim(end, reply.claimed(), sent.reply, name);
+      end.node.errands.add(() -> claim.fetch(() -> {}));
+    } else {
+      end.require(target.got(reply, sent.reply), "did not get", name);
+    }
   }
 
   private void handle(InboundMessage message, Sent sent) {
@@ -157,20 +165,7 @@ final class MessageWork implements Workload {
       answer(debt, sent);
       return;
     }
-    Space target = Space.any(world, Space.Shape.NONE, sent.body.size());
-    new Call(end, "fetch of", sent, "into", target)
-        .using(target)
-        .ifWithdrawn(() -> end.lose(sent))
-        .then(
-            done -> {
-              if (done.failure() == null) {
-                end.require(target.got((ReceiveOperation) done, sent.body), "did not get", sent);
-              } else {
-                end.lose(sent);
-              }
-              end.node.errands.add(() -> answer(debt, sent));
-            })
-        .watch(transfers.receiver().fetch(target.aim(transfers.receiver().prepare()), message));
+    new Claim(end, message, sent.body, sent).fetch(() -> answer(debt, sent));
   }
 
   private void answer(ReplyDebt debt, Sent sent) {

@@ -31,7 +31,7 @@ final class Simulation {
     this.seed = seed;
     this.faults = faults;
     this.mix = LongStream.generate(() -> dice.below(60)).limit(dice.upTo(8)).toArray();
-    this.stepsPerFault = (int) dice.among(4, 8, 30);
+    this.stepsPerFault = (int) dice.among(4, 8, 30, 100);
   }
 
   Trace run() {

@@ -96,6 +96,11 @@ final class Space implements AutoCloseable {
     return shape == Shape.NONE ? receive : receive.into(segment(), 0, size, forReceiving());
   }
 
+  /** As {@link #aim}, but one that has no memory may only claim its message. */
+  ReceiveOperation aimOrClaim(ReceiveOperation receive) {
+    return shape == Shape.NONE && world.dice.oneIn(2) ? receive.claiming() : aim(receive);
+  }
+
   /** Whether a receive that was {@linkplain #aim aimed} here has done right by that message. */
   boolean got(ReceiveOperation receive, Payload payload) {
     boolean fits = shape == Shape.NONE || payload.size() <= size;

@@ -47,7 +47,9 @@ final class TagWork implements Workload {
   @Override
   public void act() {
     Dice dice = world.dice;
-    if (dice.oneIn(2) || end.node.receives.size() > 40) {
+    if (dice.oneIn(20)) {
+      new Call(end, "flush").watch(end.node.transfers.sender().flush(end.connection));
+    } else if (dice.oneIn(2) || end.node.receives.size() > 40) {
       send(new Sent(world.nextNumber(), dice.below(TAGS), end.draw()));
     } else {
       long mask = dice.among(ReceiveOperation.EXACT, ReceiveOperation.EXACT, -2, ANY_TAG);
@@ -110,7 +112,7 @@ final class TagWork implements Workload {
             receive.mask,
             "into",
             target);
-    receive.operation = target.aim(receiver.prepare());
+    receive.operation = target.aimOrClaim(receiver.prepare());
     end.node.receives.add(receive);
     call.awaitingPeer(fromAny)
         .using(target)
@@ -132,11 +134,29 @@ final class TagWork implements Workload {
       return;
     }
     End at = End.of(done.sender());
-    if (target != null && Workload.hasOutcome(done)) {
-      at.require(target.got(done, receive.message.payload), "did not get", receive.message);
+    Sent sent = receive.message;
+    if (target == null
+        || !(done.failure() == null || done.failure() instanceof MessageTruncatedException)) {
+      at.lose(sent);
+    } else if (done.isClaim()) {
+      Claim claim = new Claim(at, done.claimed(), sent.payload, sent);
+      end.node.errands.add(() -> at.tags.fetchOrGiveBack(claim, sent));
     } else {
-      at.lose(receive.message);
+      at.require(target.got(done, sent.payload), "did not get", sent);
     }
+  }
+
+  /** The one reordering that is allowed: a message that is given back regains its place. */
+  private void fetchOrGiveBack(Claim claim, Sent sent) {
+    // A failed peer's older messages may have been dropped, unknown to the model.
+    if (end.connection.failure() != null || world.dice.oneIn(2)) {
+      claim.fetch(() -> {});
+      return;
+    }
+    end.note("gives back", sent);
+    pairAll();
+    incoming.add((int) incoming.stream().filter(each -> each.number < sent.number).count(), sent);
+    end.node.transfers.receiver().giveBack(claim.message());
   }
 
   /** Gives each receive that the engine has matched the message that it ought to have. */

@@ -1,14 +1,7 @@
 package dev.ucxjava.internal.simulation;
 
-import dev.ucxjava.MessageTruncatedException;
-import dev.ucxjava.internal.connection.Operation;
-
 /** One kind of traffic at one end, and the model of what that end has yet to receive of it. */
 interface Workload {
-  /** Whether a receive has met its message, whether or not that fitted. */
-  static boolean hasOutcome(Operation receive) {
-    return receive.failure() == null || receive.failure() instanceof MessageTruncatedException;
-  }
 
   /** Does one thing that a user might. */
   void act();

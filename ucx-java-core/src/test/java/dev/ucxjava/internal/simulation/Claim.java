@@ -1,0 +1,27 @@
+package dev.ucxjava.internal.simulation;
+
+import dev.ucxjava.internal.transfer.InboundMessage;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
+import dev.ucxjava.internal.transfer.Receiver;
+
+/** A message that the user holds, and whose bytes it has yet to fetch. */
+record Claim(End end, InboundMessage message, Payload body, Object name) {
+  /** Fetches into memory of any shape, and runs {@code next} as an errand when that has ended. */
+  void fetch(Runnable next) {
+    Receiver receiver = end.node.transfers.receiver();
+    Space target = Space.any(end.world, Space.Shape.NONE, body.size());
+    new Call(end, "fetch of", name, "into", target)
+        .using(target)
+        .ifWithdrawn(() -> end.lose(name))
+        .then(
+            done -> {
+              if (done.failure() == null) {
+                end.require(target.got((ReceiveOperation) done, body), "did not get", name);
+              } else {
+                end.lose(name);
+              }
+              end.node.errands.add(next);
+            })
+        .watch(receiver.fetch(target.aim(receiver.prepare()), message));
+  }
+}
