@@ -125,9 +125,13 @@ class LockLimitTest {
         await(remote.flush());
         await(remote.get(0, into.fill((byte) 0)));
         Bytes.check(into, SIZE, 1);
+        pair.assertCarried(4L * SIZE);
+      }
+      // There a send registers its memory even if the receiver drops it.
+      try (RdmaPair pair = new RdmaPair(Wire.PLAIN);
+          Arena arena = pair.context.newArena()) {
         messagesTakeOnlyTheirShare(pair, arena);
         theCacheTakesOnlyItsShare(pair, arena);
-        pair.assertCarried(4L * SIZE);
       }
     }
 

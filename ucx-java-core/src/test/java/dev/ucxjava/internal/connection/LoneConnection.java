@@ -50,6 +50,7 @@ public final class LoneConnection implements Signals {
         Proxy.newProxyInstance(
             Lane.class.getClassLoader(),
             new Class<?>[] {Lane.class},
-            (_, method, _) -> method.getName().equals("cut") ? true : null);
+            (_, method, _) ->
+                method.getReturnType() == boolean.class ? method.getName().equals("cut") : null);
   }
 }

@@ -83,6 +83,8 @@ class SimulatedTimeTest {
     Connection dialled = client.dial(acceptor.localAddress());
     client.stepUntil(
         () -> {
+          time.addAndGet(TimeUnit.MILLISECONDS.toNanos(1));
+          server.engine.expectDelay();
           server.engine.step();
           return dialled.takesSends();
         });

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -158,7 +159,8 @@ class CheckupTest {
   }
 
   private List<Slowdown> found() {
-    return checkup().ofMachine(true);
+    Checkup checkup = checkup();
+    return Stream.concat(checkup.ofMachine(true).stream(), checkup.ofPlainWire().stream()).toList();
   }
 
   private Checkup checkup() {

@@ -3,10 +3,12 @@ package dev.ucxjava.internal.ucx;
 import static dev.ucxjava.testing.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Mounts;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
@@ -25,7 +27,7 @@ class UcpListenerTest {
   }
 
   static void main() throws IOException {
-    try (var pair = new Pair();
+    try (var pair = new Pair(Route.SHARED_MEMORY, Wire.PLAIN);
         var late = new Socket("127.0.0.1", pair.listener.localAddress().getPort())) {
       // Sockets are accepted in order, so after this one the late client's has been.
       await(pair.clientWorker.connect(pair.listener.localAddress()));
