@@ -37,6 +37,8 @@ final class FrameWriter {
   private long chunkStart;
   private long chunkEnd;
   private long written;
+  private long broughtSaid;
+  private long broughtTaken;
   private boolean answersTurn;
   private State state = State.IDLE;
 
@@ -90,6 +92,14 @@ final class FrameWriter {
     add(frames, prepare(word, label, header, operand));
   }
 
+  /**
+   * Answers a fetch in place of pieces. Later pieces wait for it, or the peer would misplace them.
+   */
+  void sayBrought(long offer, long size) {
+    broughtSaid++;
+    say(FrameType.BROUGHT.word(0, size), offer, 0, 0);
+  }
+
   /** As {@link #say}, for a header whose send may end before the frame is written. */
   void sayCopy(long word, long label, long header) {
     Outgoing frame = prepare(word, label, 0, 0);
@@ -119,6 +129,7 @@ final class FrameWriter {
     Outgoing answer = prepare(0, 0, 0, 0);
     answer.transfer = body;
     answer.laterPieces = body.size();
+    answer.follows = broughtSaid;
     add(answers, answer);
   }
 
@@ -300,8 +311,10 @@ final class FrameWriter {
   }
 
   private @Nullable Outgoing takeNext() {
-    answersTurn = !answers.isEmpty() && (!answersTurn || frames.isEmpty());
-    Outgoing frame = (answersTurn ? answers : frames).first();
+    Outgoing answer = answers.first();
+    answersTurn =
+        answer != null && answer.follows <= broughtTaken && (!answersTurn || frames.isEmpty());
+    Outgoing frame = answersTurn ? answer : frames.first();
     if (frame == null) {
       return null;
     }
@@ -309,6 +322,8 @@ final class FrameWriter {
     current = frame;
     if (answersTurn) {
       beginPiece(frame);
+    } else if (FrameType.of(frame.word) == FrameType.BROUGHT) {
+      broughtTaken++;
     }
     return frame;
   }

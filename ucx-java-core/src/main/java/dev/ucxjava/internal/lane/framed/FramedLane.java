@@ -365,7 +365,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
     if (status >= LaneStatus.OK) {
       framing.passOn(send, status);
-      writer().say(FrameType.BROUGHT.word(0, size), offer, 0, 0);
+      writer().sayBrought(offer, size);
     } else {
       noteIfStaged(send);
       writer().answer(send);

@@ -31,6 +31,9 @@ final class Outgoing {
   /** Of a body that goes in pieces: the bytes after the present one. */
   long laterPieces;
 
+  /** Of such a body: how many {@link FrameType#BROUGHT} frames have to go before it. */
+  long follows;
+
   /** How many bytes the pipe will have taken when it has this one's last. */
   long endsAt;
 }
