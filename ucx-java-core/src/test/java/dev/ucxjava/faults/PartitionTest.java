@@ -3,108 +3,116 @@ package dev.ucxjava.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Wire;
-import dev.ucxjava.testing.ChildProcess;
-import dev.ucxjava.testing.Prerequisites;
+import dev.ucxjava.testing.Host;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** Two processes in network namespaces of their own, with a link that can lose every packet. */
-class PartitionTest {
+/** Two hosts, with a link that can lose packets without a word to their sender. */
+class PartitionTest extends Site {
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
+  private final Host serverHost = newHost();
+  private final Host clientHost = newHost();
   private Peer server;
   private Peer client;
 
-  @BeforeEach
-  void link() {
-    Prerequisites.root();
-    Prerequisites.program("ip");
-    Prerequisites.program("nsenter");
-    try (var probe = ChildProcess.command(Prerequisites.program("unshare"), "-n", "true").start()) {
-      Prerequisites.require(probe.awaitExit() == 0, "the right to make network namespaces");
-    }
-    var isolated =
-        Peer.prepare(Route.TCP, Wire.MANAGED, TIMEOUT, TIMEOUT.multipliedBy(2))
-            .env("UCX_NET_DEVICES", "link0")
-            // UCX finds its devices in /sys, which shows the namespace that mounted it.
-            .under(
-                "unshare", "-n", "-m", "sh", "-c", "mount -t sysfs sysfs /sys && exec \"$@\"", "-");
-    server = new Peer(isolated);
-    client = new Peer(isolated);
-    server.process.awaitLine("started");
-    client.process.awaitLine("started");
-    ip(
-        server,
-        "link add link0 address 02:00:00:00:00:01 type veth"
-            + " peer name link0 address 02:00:00:00:00:02 netns "
-            + client.process.pid());
-    ip(server, "address add 10.0.0.1/24 dev link0");
-    ip(client, "address add 10.0.0.2/24 dev link0");
-    ip(server, "link set link0 up");
-    ip(client, "link set link0 up");
-    Waits.until("the link is up", () -> isUp(server) && isUp(client));
-  }
-
-  @AfterEach
-  void killPeers() {
-    Stream.of(server, client).filter(Objects::nonNull).forEach(Peer::kill);
-  }
-
-  @Test
-  void bothSidesGiveUpAndReconnectOnceItHeals() {
-    String connect = "connect 10.0.0.1 " + server.ask("listen 10.0.0.1");
+  @ParameterizedTest
+  @CsvSource({"SOCKET, socket", "TCP, tcp"})
+  void bothSidesGiveUpAndReconnectOnceItHeals(Route route, String lane) {
+    String connect = "connect 10.0.1.1 " + startOn(route, "listen 10.0.1.1");
     client.tell(connect);
     client.tell("stream 100000");
     LockSupport.parkNanos(Rounds.random().nextInt(20_000_000));
 
-    partition(true);
+    lose("meta l4proto tcp");
 
     assertThat(client.ask("echo")).contains("PeerFailedException", "peerTimeout");
     assertThat(server.process.awaitLine("ended")).contains("PeerFailedException", "peerTimeout");
-    partition(false);
-    client.tell(connect);
-    client.tell("echo");
+    heal();
+    assertThatItTalksBy(lane, connect);
+  }
+
+  @Test
+  void aLiveSocketDoesNotHideALaneThatIsCutOff() {
+    String port = startOn(Route.TCP, "listen 10.0.1.1");
+    assertThatItTalksBy("tcp", "connect 10.0.1.1 " + port);
+
+    loseAllBut(port);
+
+    assertThat(client.ask("echo")).contains("PeerFailedException");
+    assertThat(server.process.awaitLine("ended")).contains("PeerFailedException");
+    heal();
+    assertThatItTalksBy("tcp", "connect 10.0.1.1 " + port);
   }
 
   /** UCX's own default would block the worker in {@code connect(2)} for minutes. */
   @Test
-  void aPartitionDuringTheHandshakeBlocksNeitherWorker(@TempDir Path folder) throws IOException {
+  void aLaneThatIsCutOffFromTheStartGivesWayToTheSocket() {
+    String port = startOn(Route.TCP, "listen 10.0.1.1");
+    loseAllBut(port);
+
+    assertThatItTalksBy("socket", "connect 10.0.1.1 " + port);
+
+    heal();
+    assertThatItTalksBy("tcp", "connect 10.0.1.1 " + port);
+  }
+
+  @Test
+  void aPartitionDuringTheHandshakeEndsItOnBothSides(@TempDir Path folder) throws IOException {
     Path admit = folder.resolve("admit");
-    client.process.writeLine(
-        "connect 10.0.0.1 " + server.ask("listen-and-hesitate 10.0.0.1 " + admit));
+    String connect =
+        "connect 10.0.1.1 " + startOn(Route.SOCKET, "listen-and-hesitate 10.0.1.1 " + admit);
+    client.process.writeLine(connect);
     server.process.awaitLine("knocked");
 
-    partition(true);
+    lose("meta l4proto tcp");
+    assertThat(serverHoldsASocket()).isTrue();
     Files.createFile(admit);
 
-    assertThat(client.answer()).contains("ConnectFailedException");
-    Waits.until("the server gives the client up", () -> server.ask("endpoints").equals("0"));
+    assertThat(client.answer()).contains("ConnectFailedException", "no answer");
+    Waits.until("the server gives the client up", () -> !serverHoldsASocket());
+    heal();
+    assertThatItTalksBy("socket", connect);
   }
 
-  /** Sends each side's packets to a hardware address that nobody has, so no error comes back. */
-  private void partition(boolean cut) {
-    String neighbour = "neigh replace 10.0.0.%d lladdr 02:00:00:00:00:%02d dev link0 nud permanent";
-    ip(server, neighbour.formatted(2, cut ? 99 : 2));
-    ip(client, neighbour.formatted(1, cut ? 99 : 1));
+  /** Starts both sides, and returns the port that the server's command opens. */
+  private String startOn(Route route, String listen) {
+    serverHost.link(1, clientHost);
+    server = start(serverHost, Peer.prepare(route, Wire.MANAGED, TIMEOUT, TIMEOUT.plus(TIMEOUT)));
+    client = start(clientHost, Peer.prepare(route, Wire.MANAGED, TIMEOUT, TIMEOUT.plus(TIMEOUT)));
+    return server.ask(listen);
   }
 
-  private static boolean isUp(Peer peer) {
-    return ip(peer, "link show link0").contains("state UP");
+  private void assertThatItTalksBy(String lane, String connect) {
+    client.tell(connect);
+    client.tell("echo");
+    assertThat(client.ask("lane")).isEqualTo(lane);
   }
 
-  private static String ip(Peer within, String arguments) {
-    String command = "nsenter -n -t " + within.process.pid() + " ip " + arguments;
-    return ChildProcess.command(command.split(" ")).run();
+  private boolean serverHoldsASocket() {
+    return !serverHost.run("ss -Htn state established").isBlank();
+  }
+
+  private void loseAllBut(String port) {
+    lose("tcp sport != " + port + " tcp dport != " + port);
+  }
+
+  private void lose(String packets) {
+    List.of(serverHost, clientHost)
+        .forEach(host -> host.rule("filter", "input", packets + " drop"));
+  }
+
+  private void heal() {
+    List.of(serverHost, clientHost).forEach(Host::dropRules);
   }
 }

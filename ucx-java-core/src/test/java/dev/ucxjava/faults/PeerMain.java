@@ -82,6 +82,9 @@ final class PeerMain {
         return flood(words[1].equals("tag"), parseInt(words[2]));
       }
       case "send-then-close" -> sendThenClose(parseInt(words[1]), parseInt(words[2]));
+      case "lane" -> {
+        return endpoint.transports().getFirst().name();
+      }
       case "endpoints" -> {
         return worker.stats().endpoints();
       }

@@ -13,8 +13,11 @@ final class Processes {
   private Processes() {}
 
   static long residentBytes(long pid) {
-    String status = read(Path.of("/proc/" + pid + "/status"));
-    return Long.parseLong(status.split("VmRSS:\\s+")[1].split(" ")[0]) << 10;
+    return bytes(pid, "VmRSS");
+  }
+
+  static long mappedBytes(long pid) {
+    return bytes(pid, "VmSize");
   }
 
   static boolean isStopped(long pid) {
@@ -41,6 +44,11 @@ final class Processes {
     } catch (IOException e) {
       return "";
     }
+  }
+
+  private static long bytes(long pid, String field) {
+    String status = read(Path.of("/proc/" + pid + "/status"));
+    return Long.parseLong(status.split(field + ":\\s+")[1].split(" ")[0]) << 10;
   }
 
   private static List<Path> list(long pid, String folder) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Prerequisites;
@@ -28,18 +29,19 @@ class ResourceTest {
   @EnumSource
   @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void connectionsAndRoundTripsLeaveNothingBehind(Route route) {
-    Prerequisites.ucxThatSurvivesChurn();
+    if (route == Route.TCP) {
+      Prerequisites.ucxThatSurvivesChurn();
+    }
     try (var pair = new Pair(route, Wire.MANAGED)) {
       Peer.serveEchoes(pair.serverWorker);
-      cycle(pair, 10);
+      cycle(pair, 4);
       int descriptors = Processes.descriptors(SELF);
       long segments = Processes.sharedSegments(SELF);
 
-      cycle(pair, Rounds.of("cycles", 100));
+      cycle(pair, Rounds.of("cycles", 60));
 
-      // A leak would be one or more for each cycle; a pool may grow by a few.
-      Waits.until("descriptors are closed", () -> Processes.descriptors(SELF) <= descriptors + 4);
-      Waits.until("segments are detached", () -> Processes.sharedSegments(SELF) <= segments + 4);
+      Waits.until("descriptors are closed", () -> Processes.descriptors(SELF) <= descriptors);
+      Waits.until("segments are detached", () -> Processes.sharedSegments(SELF) <= segments);
     }
   }
 
@@ -81,17 +83,25 @@ class ResourceTest {
     return times.getThreadCpuTime(thread.threadId()) - before;
   }
 
+  /** Every other client is a new worker, and so on shared memory a new neighbour. */
   private static void cycle(Pair pair, int times) {
-    for (int i = 0; i < times; i++) {
-      Endpoint client = await(pair.clientWorker.connect(pair.listener.localAddress()));
-      Endpoint server = pair.nextAccepted();
-      for (int trip = 0; trip < 100; trip++) {
-        await(Peer.echo(client)).close();
+    for (int i = 0; i < times; i += 2) {
+      visit(pair, pair.clientWorker);
+      try (Worker passer = pair.context.newWorker()) {
+        visit(pair, passer);
       }
-      var pending = server.receive(1);
-      await(client.closeAsync());
-      failureOf(pending);
     }
     pair.awaitIdle();
+  }
+
+  private static void visit(Pair pair, Worker from) {
+    Endpoint client = await(from.connect(pair.listener.localAddress()));
+    Endpoint server = pair.nextAccepted();
+    for (int trip = 0; trip < 100; trip++) {
+      await(Peer.echo(client)).close();
+    }
+    var pending = server.receive(1);
+    await(client.closeAsync());
+    failureOf(pending);
   }
 }

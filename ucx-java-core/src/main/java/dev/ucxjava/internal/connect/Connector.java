@@ -162,7 +162,12 @@ public final class Connector {
     try {
       return accept(client, name, owners);
     } catch (ConnectFailedException e) {
-      Log.info("A client was lost: " + e.getMessage());
+      String message = "A client was lost: " + e.getMessage();
+      if (e.status() == UcxStatus.NO_RESOURCE) {
+        Log.warn(message);
+      } else {
+        Log.info(message);
+      }
       return null;
     }
   }

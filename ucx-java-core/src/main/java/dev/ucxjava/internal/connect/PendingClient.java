@@ -92,7 +92,9 @@ public final class PendingClient {
       try {
         return network.accept(client);
       } catch (UcxException e) {
-        throw failure("it left or is set up differently: " + e.getMessage(), e.status());
+        String guess =
+            e.status() == UcxStatus.NO_RESOURCE ? "" : "it left or is set up differently: ";
+        throw failure(guess + e.getMessage(), e.status());
       }
     }
   }

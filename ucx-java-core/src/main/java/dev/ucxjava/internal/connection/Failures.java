@@ -51,7 +51,8 @@ public final class Failures {
     String cause =
         switch (status) {
           case NOT_CONNECTED -> "nothing listens there";
-          case REJECTED -> "the listener rejected it: it filters this address out or is closing";
+          case REJECTED ->
+              "the listener rejected it: it filters this address out, is full or is closing";
           case UNREACHABLE ->
               "no transport that both sides have reaches it; check TLS and NET_DEVICES, and that"
                   + " both run the same UCX version";

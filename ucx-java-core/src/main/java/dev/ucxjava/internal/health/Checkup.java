@@ -67,31 +67,36 @@ final class Checkup {
     return found;
   }
 
-  Slowdown tcpWithinHost(String peer) {
-    String remedy;
-    if (!choice.allowsSharedMemory()) {
-      remedy = "Add sm to " + setting("TLS") + ", or leave TLS unset.";
-    } else if (!has("posix") && !has("sysv")) {
-      remedy = "UCX has no shared-memory transport here: check SHM_DEVICES and /dev/shm.";
-    } else if (value("POSIX_ERROR_HANDLING").equals("n")
-        && value("SYSV_ERROR_HANDLING").equals("n")) {
-      remedy =
-          "Set MM_ERROR_HANDLING=y: peer-failure detection rules out shared memory without it.";
-    } else if (value("CM_USE_ALL_DEVICES").equals("n")) {
-      remedy = "Set CM_USE_ALL_DEVICES=y, or a connection stays on the device that it came in on.";
-    } else {
-      remedy =
-          "Check that the peer's TLS includes sm, that it has MM_ERROR_HANDLING=y if it is not this"
-              + " library, that both run as one user, and that containers share their IPC, PID and"
-              + " network namespaces.";
-    }
+  /** The transport is the managed wire's socket, or UCX's TCP. */
+  Slowdown tcpWithinHost(String peer, Transport transport) {
     return new Slowdown(
         Kind.TCP_WITHIN_HOST,
         "The connection to "
             + peer
             + " stays on this host but runs over TCP, many times slower than shared memory.",
-        remedy,
+        sharedMemoryRemedy(transport),
         !choice.allowsSharedMemory());
+  }
+
+  private String sharedMemoryRemedy(Transport inUse) {
+    if (!choice.allowsSharedMemory()) {
+      return "Add sm to " + setting("TLS") + ", or leave TLS unset.";
+    }
+    if (!has("posix") && !has("sysv")) {
+      return "UCX has no shared-memory transport here: check SHM_DEVICES.";
+    }
+    String ofPeer =
+        "Check that the peer's TLS includes sm, that both run as one user, and that containers share"
+            + " their IPC, PID, network and user namespaces.";
+    if (inUse.name().equals("socket")) {
+      return ofPeer;
+    }
+    if (value("POSIX_ERROR_HANDLING").equals("n") && value("SYSV_ERROR_HANDLING").equals("n")) {
+      return "Set MM_ERROR_HANDLING=y: peer-failure detection rules out shared memory without it.";
+    }
+    return value("CM_USE_ALL_DEVICES").equals("n")
+        ? "Set CM_USE_ALL_DEVICES=y, or a connection stays on the device that it came in on."
+        : ofPeer + " A peer that is not this library needs MM_ERROR_HANDLING=y.";
   }
 
   private void checkRdma(List<String> adapters, List<Slowdown> found) {

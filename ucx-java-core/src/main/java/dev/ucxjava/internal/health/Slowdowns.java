@@ -60,7 +60,7 @@ public final class Slowdowns {
     }
     if (remote.getAddress().isLoopbackAddress()
         || (local != null && local.getAddress().equals(remote.getAddress()))) {
-      add(checkup.tcpWithinHost(SocketAddresses.format(remote)));
+      add(checkup.tcpWithinHost(SocketAddresses.format(remote), transports.getFirst()));
     }
   }
 

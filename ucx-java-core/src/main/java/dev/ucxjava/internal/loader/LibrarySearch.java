@@ -3,6 +3,7 @@ package dev.ucxjava.internal.loader;
 import dev.ucxjava.UcxInstallation.Source;
 import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
+import dev.ucxjava.internal.os.Descriptors;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -31,6 +32,8 @@ final class LibrarySearch {
   UcxLibrary run() {
     requireLinux();
     requireNativeAccess();
+    // Unlike a failed search, this refusal is not final.
+    Descriptors.require("loading UCX", 0);
     String setting = "-D" + PATH_PROPERTY;
     String configured = System.getProperty(PATH_PROPERTY, "");
     if (configured.isEmpty()) {

@@ -47,6 +47,7 @@ public final class Epoll {
   private boolean closed;
 
   public Epoll() {
+    Descriptors.require("creating a worker", 2);
     descriptor = Errno.check("creating an epoll set", SystemCall.EPOLL_CREATE1.call(PRIVATE));
     alarm = SystemCall.EVENTFD.call(0, PRIVATE | NONBLOCKING, 0);
     try {

@@ -12,7 +12,7 @@ public final class Errno {
   public static final int SYSTEM_OUT_OF_DESCRIPTORS = -23;
   public static final int OUT_OF_DESCRIPTORS = -24;
   public static final int BROKEN_PIPE = -32;
-  public static final int FAMILY_UNSUPPORTED = -97;
+
   public static final int ADDRESS_IN_USE = -98;
   public static final int NETWORK_UNREACHABLE = -101;
   public static final int RESET = -104;

@@ -31,6 +31,8 @@ enum SystemCall {
   EPOLL_CTL,
   EPOLL_WAIT,
   EVENTFD,
+  POLL,
+  GETRLIMIT,
   READ,
   WRITE,
   SHMGET,

@@ -12,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,17 +94,10 @@ public final class TcpSocket {
     }
   }
 
-  /** Whether the process could open so many more descriptors. */
-  public static boolean hasSpareDescriptors(int count) {
-    int[] spares = new int[count];
-    for (int i = 0; i < count; i++) {
-      spares[i] = SystemCall.EVENTFD.call(0, NONBLOCKING_AND_PRIVATE, 0);
-    }
-    Arrays.stream(spares).filter(spare -> spare >= 0).forEach(SystemCall.CLOSE::call);
-    return Arrays.stream(spares).allMatch(spare -> spare >= 0);
-  }
-
   public Accepted accept() {
+    if (!Descriptors.areLeft(1)) {
+      return new Accepted(null, null, Errno.OUT_OF_DESCRIPTORS);
+    }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment peer = sockaddr_storage.allocate(arena);
       MemorySegment size = arena.allocateFrom(JAVA_INT, (int) peer.byteSize());
@@ -176,6 +168,9 @@ public final class TcpSocket {
   }
 
   private static int create(InetSocketAddress address) {
+    if (!Descriptors.areLeft(1)) {
+      return Errno.OUT_OF_DESCRIPTORS;
+    }
     int family = address.getAddress() instanceof Inet6Address ? Libc.AF_INET6() : Libc.AF_INET();
     return SystemCall.SOCKET.call(family, STREAM | NONBLOCKING_AND_PRIVATE, 0);
   }

@@ -11,6 +11,7 @@ import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_context_attr;
 import dev.ucxjava.internal.bindings.ucp.ucp_params;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.os.Descriptors;
 import dev.ucxjava.internal.os.PrintedText;
 import dev.ucxjava.internal.ucx.abi.Status;
 import dev.ucxjava.internal.ucx.quirks.FreshRequests;
@@ -31,6 +32,7 @@ public final class UcpContext {
   private final UcxVersion version;
   private final Configuration configuration;
   private final MemoryTypes memoryTypes;
+  private final List<Transport> transports;
   private int references = 1;
 
   private UcpContext(
@@ -42,6 +44,7 @@ public final class UcpContext {
     this.version = version;
     this.configuration = configuration;
     this.memoryTypes = memoryTypes;
+    this.transports = readTransports(handle);
   }
 
   /** Loads UCX if need be, checks the options, and gives all that would be in force with them. */
@@ -79,6 +82,8 @@ public final class UcpContext {
 
   private static UcxVersion prepare(Map<String, String> options) {
     UcxVersion version = UcxLibrary.load().version();
+    // UCX would pass over each transport that it cannot open.
+    Descriptors.require("creating a UCX context", 0);
     EarlyLinking.start();
     NativeLog.redirect(options.get("LOG_LEVEL"));
     MemoryEvents.restoreIfNeeded(version);
@@ -116,6 +121,11 @@ public final class UcpContext {
                 + " the variables UCX_TLS and UCX_NET_DEVICES",
             UcxStatus.NO_DEVICE);
       }
+      if (UcxStatus.of(status) == UcxStatus.EXCEEDS_LIMIT) {
+        throw new UcxException(
+            "this host has more network devices than UCX can open; name those to use in the option NET_DEVICES",
+            UcxStatus.EXCEEDS_LIMIT);
+      }
       Status.check("creating a UCX context", status);
       MemorySegment handle = out.get(ADDRESS, 0);
       MemorySegment attributes = ucp_context_attr.allocate(arena);
@@ -141,8 +151,13 @@ public final class UcpContext {
     return configuration;
   }
 
-  /** Those that UCX has opened and the options allow. It offers them only in print. */
+  /** Those that UCX has opened and the options allow. */
   public List<Transport> transports() {
+    return transports;
+  }
+
+  /** UCX offers them only in print. */
+  private static List<Transport> readTransports(MemorySegment handle) {
     List<Transport> transports = new ArrayList<>();
     for (String line :
         PrintedText.of(out -> Ucp.ucp_context_print_info(handle, out)).split("\n", -1)) {
@@ -152,7 +167,7 @@ public final class UcpContext {
         transports.add(new Transport(names[0], names[1]));
       }
     }
-    return transports;
+    return List.copyOf(transports);
   }
 
   public boolean movesCudaMemory() {

@@ -87,7 +87,11 @@ public final class UcpWorker {
       MemorySegment out = arena.allocate(ADDRESS);
       Status.check(
           "creating a worker",
-          UcxLibrary.inCLocale(() -> Ucp.ucp_worker_create(contextHandle, parameters, out)));
+          WorkerRoom.admit(
+              context,
+              () ->
+                  UcxLibrary.inCLocale(
+                      () -> Ucp.ucp_worker_create(contextHandle, parameters, out))));
       return new UcpWorker(context, out.get(ADDRESS, 0), callbacks, giveRoomBack);
     } catch (RuntimeException e) {
       giveRoomBack.run();

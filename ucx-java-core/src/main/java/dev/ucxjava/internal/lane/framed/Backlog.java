@@ -24,8 +24,9 @@ final class Backlog {
   void append(long source, long count) {
     if (end + count > capacity) {
       long kept = size();
-      capacity = Math.max(256, 2 * (kept + count));
-      long larger = NativeMemory.allocateUncleared(capacity);
+      long wanted = Math.max(256, 2 * (kept + count));
+      long larger = NativeMemory.allocateUncleared(wanted);
+      capacity = wanted;
       NativeMemory.copy(address(), larger, kept);
       NativeMemory.free(memory);
       memory = larger;

@@ -97,7 +97,7 @@ final class HubLink implements Lane.User {
   }
 
   private UcxLane make(byte[] address) {
-    UcxLane made = hub.network.connect(address);
+    UcxLane made = hub.network.link(address);
     endpointsMade++;
     return made;
   }

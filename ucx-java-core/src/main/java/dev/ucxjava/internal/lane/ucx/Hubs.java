@@ -6,7 +6,6 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.lane.framed.Pipe;
 import dev.ucxjava.internal.os.Epoll;
-import dev.ucxjava.internal.os.TcpSocket;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -25,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 public final class Hubs {
   /** Each costs every step a call. Further neighbours use the socket. */
   public static final int MOST_NEIGHBOURS = 64;
-
-  /** UCX aborts, or stays deaf, when it cannot open a descriptor. A worker takes about five. */
-  private static final int SPARE_DESCRIPTORS = 12;
 
   private final Map<LaneKind, UcxContext> contexts;
   private final long rendezvousThreshold;
@@ -71,8 +67,6 @@ public final class Hubs {
       }
       hub = start(kind);
       neighbours.put(peer, hub);
-    } else if (kind == LaneKind.UCX_TCP) {
-      requireDescriptors();
     }
     return new UcxPipe(hub, peer, lane, trial, rendezvousThreshold, later);
   }
@@ -166,7 +160,6 @@ public final class Hubs {
   }
 
   private Hub start(LaneKind kind) {
-    requireDescriptors();
     Hub hub = new Hub(kind, Objects.requireNonNull(contexts.get(kind)));
     try {
       epoll.watch(hub.network.descriptor(), Epoll.READABLE, null);
@@ -193,12 +186,5 @@ public final class Hubs {
           hub.destroy();
           destroyed.add(hub);
         });
-  }
-
-  private static void requireDescriptors() {
-    if (!TcpSocket.hasSpareDescriptors(SPARE_DESCRIPTORS)) {
-      throw new UcxException(
-          "too few file descriptors are left for UCX; raise ulimit -n", UcxStatus.NO_RESOURCE);
-    }
   }
 }

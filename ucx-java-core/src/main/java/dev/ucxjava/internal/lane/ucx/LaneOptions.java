@@ -59,6 +59,9 @@ record LaneOptions(Map<String, String> options, Configuration inForce, boolean h
       transports.append(choice.allowsCudaIpc() ? ",cuda_copy,cuda_ipc" : ",cuda_copy");
     }
     Map<String, String> narrowed = narrowed(transports.toString(), false);
+    // The socket tells of a neighbour's death. UCX's own check opens a file in /proc, and takes
+    // the neighbour for dead when no descriptor is left for that.
+    narrowed.put("KEEPALIVE_INTERVAL", "inf");
     NEIGHBOUR_DEFAULTS.forEach(
         (key, value) -> {
           if (choice.allowsSystemV() && inForce.option(key).source() == Configuration.Source.UCX) {

@@ -255,6 +255,10 @@ final class UcxLane implements Lane {
         .anyMatch(each -> !each.name().startsWith("ud_") && RdmaTransports.anyIn(List.of(each)));
   }
 
+  boolean isSettingUp() {
+    return isUsable() && (readyWait == null || readyWait.isAwaited());
+  }
+
   boolean isClosed() {
     return state == State.CLOSED;
   }

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.Mapping;
@@ -11,11 +12,11 @@ import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.ucx.UcpConnectionRequest;
 import dev.ucxjava.internal.ucx.UcpEndpoint;
-import dev.ucxjava.internal.ucx.UcpListener;
 import dev.ucxjava.internal.ucx.UcpRemoteKey;
 import dev.ucxjava.internal.ucx.UcpStreams;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import dev.ucxjava.internal.ucx.WorkerCallbacks;
+import java.io.File;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A network that is one UCP worker: the plain wire's, or a {@link Hub}'s. */
 final class UcxNetwork implements PlainNetwork {
+  private static final File NETWORK_DEVICES = new File("/sys/class/net");
+
   private final UcxContext context;
   private final boolean detectsFailures;
   private final Devices devices;
@@ -34,6 +37,7 @@ final class UcxNetwork implements PlainNetwork {
   private final RequestTable requests;
   private final UcxArrivals arrivals;
   private final LanesByHandle lanes = new LanesByHandle();
+  private final SetUps setUps = new SetUps();
 
   /** By their numbers. A closed one stays, as it may still report clients. */
   private final Map<Integer, UcxPort> ports = new HashMap<>();
@@ -108,16 +112,17 @@ final class UcxNetwork implements PlainNetwork {
 
   @Override
   public Lane connect(InetSocketAddress address, @Nullable InetSocketAddress from) {
-    context.family.check(address);
+    checkRoute(address);
     if (from != null) {
       context.family.check(from);
     }
-    return add(UcpEndpoint.connect(worker, address, from, detectsFailures), address);
+    return setUps.begin(
+        () -> add(UcpEndpoint.connect(worker, address, from, detectsFailures), address));
   }
 
   @Override
-  public UcxLane connect(byte[] address) {
-    return add(UcpEndpoint.toWorker(worker, address, detectsFailures), null);
+  public Lane connect(byte[] address) {
+    return setUps.begin(() -> link(address));
   }
 
   @Override
@@ -127,9 +132,9 @@ final class UcxNetwork implements PlainNetwork {
 
   @Override
   public Port listen(InetSocketAddress address, Consumer<Port.Client> onClient) {
-    context.family.check(address);
+    checkRoute(address);
     int number = ports.size() + 1;
-    UcxPort port = new UcxPort(UcpListener.bind(worker, address, number), context.family, onClient);
+    UcxPort port = new UcxPort(worker, address, number, context.family, onClient);
     ports.put(number, port);
     return port;
   }
@@ -138,7 +143,12 @@ final class UcxNetwork implements PlainNetwork {
   public Lane accept(Port.Client client) {
     InetSocketAddress address = client.address();
     UcpConnectionRequest request = ((UcxPort.Request) client).request();
-    return add(UcpEndpoint.accept(worker, request, detectsFailures), address);
+    return setUps.begin(
+        () -> add(UcpEndpoint.accept(worker, request, detectsFailures), address),
+        () -> {
+          client.reject();
+          socketClosed();
+        });
   }
 
   /**
@@ -188,6 +198,7 @@ final class UcxNetwork implements PlainNetwork {
   @Override
   public void tick() {
     requests.tick();
+    setUps.review();
   }
 
   @Override
@@ -217,6 +228,7 @@ final class UcxNetwork implements PlainNetwork {
   @Override
   public Runnable abandonTransfers(UcxException failure) {
     abandoned = true;
+    setUps.abandon();
     progressedAside = false;
     return requests.abandonAll(failure);
   }
@@ -230,6 +242,11 @@ final class UcxNetwork implements PlainNetwork {
   void lendMessages(MessageSink taker, int... ids) {
     sink = taker;
     Arrays.stream(ids).forEach(id -> worker.acceptMessages(id, false));
+  }
+
+  /** A lane whose descriptors are the caller's concern. */
+  UcxLane link(byte[] address) {
+    return add(UcpEndpoint.toWorker(worker, address, detectsFailures), null);
   }
 
   int descriptor() {
@@ -269,6 +286,17 @@ final class UcxNetwork implements PlainNetwork {
 
   void forget(long handle, UcxLane lane) {
     lanes.remove(handle, lane);
+  }
+
+  private void checkRoute(InetSocketAddress address) {
+    context.family.check(address);
+    if (!NETWORK_DEVICES.exists()) {
+      throw new UcxException(
+          "the plain wire needs "
+              + NETWORK_DEVICES
+              + ", where UCX looks for its devices; mount /sys",
+          UcxStatus.NO_DEVICE);
+    }
   }
 
   private Lane.@Nullable User userOf(long handle) {

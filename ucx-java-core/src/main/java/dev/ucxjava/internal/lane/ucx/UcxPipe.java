@@ -14,6 +14,7 @@ import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.lane.framed.Pipe;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.os.Descriptors;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.os.SharedSegment;
 import dev.ucxjava.internal.ucx.abi.Status;
@@ -63,6 +64,10 @@ public final class UcxPipe implements Pipe {
   private final Ends lane;
   private final Executor later;
   private final int chunkSize;
+
+  /** What UCX's TCP may open, until the trial is over. */
+  private final Descriptors.@Nullable Promise sockets;
+
   private final long smallestRendezvous;
 
   /** Each transfer that UCX holds leads to this pipe, and so keeps them. */
@@ -80,6 +85,7 @@ public final class UcxPipe implements Pipe {
   private boolean closed;
 
   UcxPipe(Hub hub, long peer, Ends lane, Trial trial, long rendezvousThreshold, Executor later) {
+    this.sockets = hub.kind == LaneKind.UCX_TCP ? SetUps.promiseSockets() : null;
     this.hub = hub;
     this.link = hub.linkTo(peer);
     this.lane = lane;
@@ -138,6 +144,7 @@ public final class UcxPipe implements Pipe {
   /** Ends the trial, so that a failure is now the lane's. */
   public void pass() {
     trial = null;
+    releaseSockets();
     transports = endpoint().transports();
   }
 
@@ -269,6 +276,7 @@ public final class UcxPipe implements Pipe {
   public void close() {
     if (!closed) {
       closed = true;
+      releaseSockets();
       announced.forEach(Rendezvous::drop);
       announced.clear();
       hub.remove(channel);
@@ -321,6 +329,12 @@ public final class UcxPipe implements Pipe {
       trial.failed(reason != null ? reason : Status.describe(status) + LaneStatus.hintFor(status));
     } else {
       lane.broke(status, reason);
+    }
+  }
+
+  private void releaseSockets() {
+    if (sockets != null) {
+      sockets.release();
     }
   }
 
