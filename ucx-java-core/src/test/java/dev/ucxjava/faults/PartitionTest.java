@@ -34,7 +34,7 @@ class PartitionTest extends Site {
     client.tell("stream 100000");
     LockSupport.parkNanos(Rounds.random().nextInt(20_000_000));
 
-    lose("meta l4proto tcp");
+    loseAll();
 
     assertThat(client.ask("echo")).contains("PeerFailedException", "peerTimeout");
     assertThat(server.process.awaitLine("ended")).contains("PeerFailedException", "peerTimeout");
@@ -75,7 +75,7 @@ class PartitionTest extends Site {
     client.process.writeLine(connect);
     server.process.awaitLine("knocked");
 
-    lose("meta l4proto tcp");
+    loseAll();
     assertThat(serverHoldsASocket()).isTrue();
     Files.createFile(admit);
 
@@ -104,12 +104,17 @@ class PartitionTest extends Site {
   }
 
   private void loseAllBut(String port) {
-    lose("tcp sport != " + port + " tcp dport != " + port);
+    addRule("tcp sport " + port + " accept");
+    addRule("tcp dport " + port + " accept");
+    loseAll();
   }
 
-  private void lose(String packets) {
-    List.of(serverHost, clientHost)
-        .forEach(host -> host.rule("filter", "input", packets + " drop"));
+  private void loseAll() {
+    addRule("meta l4proto tcp drop");
+  }
+
+  private void addRule(String rule) {
+    List.of(serverHost, clientHost).forEach(host -> host.rule("filter", "input", rule));
   }
 
   private void heal() {

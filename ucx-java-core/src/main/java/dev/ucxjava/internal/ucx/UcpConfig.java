@@ -48,6 +48,11 @@ public final class UcpConfig implements AutoCloseable {
       Map<String, String> defaults =
           Defaults.beside(chosen, trial.value("TLS"), trial.value("NET_DEVICES"));
       defaults.putAll(deviceDefaults);
+      if (trial.lists("POSIX_SHM_MIN_SIZE")
+          && new TransportChoice(trial.value("TLS")).allowsPosix()) {
+        // With less than that free, UCX would take its shared buffers from the heap, and crash.
+        defaults.put("POSIX_ALLOC", "md");
+      }
       Map<String, String> forLimit = Defaults.under(LockLimit.OF_PROCESS, trial.value("TLS"));
       forLimit.keySet().stream()
           .filter(trial::lists)

@@ -130,7 +130,9 @@ public final class UcpMemory {
                 ? "an RDMA adapter takes no read-only memory and few shared mappings of files,"
                     + " unlike memory from Context.allocate or newArena; "
                 : "")
-            + LockLimit.OF_PROCESS.describe(),
+            + (address == 0 && !LockLimit.OF_PROCESS.isFinite()
+                ? "the process is out of memory"
+                : LockLimit.OF_PROCESS.describe()),
         UcxStatus.of(status));
   }
 }

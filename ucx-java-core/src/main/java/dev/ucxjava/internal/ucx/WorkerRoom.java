@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.function.IntSupplier;
 
 /**
- * Lets UCX create a worker only if its descriptors and shared memory will fit. UCX crashes when
- * {@code /dev/shm} is full, and names no cause for the others.
+ * Lets UCX create a worker only if its descriptors and shared memory will fit. UCX names no cause
+ * when they do not, and not every version survives it.
  */
 final class WorkerRoom {
   private static final String WHAT = "creating a worker";
@@ -40,9 +40,11 @@ final class WorkerRoom {
     }
     // Two threads must not count on the same room.
     synchronized (WorkerRoom.class) {
+      // UCX allocates nothing there while less than its minimum is free.
       requireSpace(
           options.option("POSIX_DIR").value(),
-          queueSize(options, "POSIX_") + poolSize(options, "POSIX_"));
+          queueSize(options, "POSIX_")
+              + Math.max(poolSize(options, "POSIX_"), number(options, "POSIX_SHM_MIN_SIZE")));
       return creation.getAsInt();
     }
   }
@@ -69,7 +71,7 @@ final class WorkerRoom {
     if (free < size) {
       throw new UcxException(
           WHAT
-              + " failed: it takes "
+              + " failed: it needs "
               + (size >> 10)
               + " KiB of "
               + folder
@@ -92,7 +94,11 @@ final class WorkerRoom {
     return buffers * (number(options, prefix + "SEG_SIZE") + BUFFER_OVERHEAD);
   }
 
+  /** Gives 0 for a word such as "auto", and for an option that this UCX lacks. */
   private static long number(Configuration options, String key) {
-    return UcpConfig.bytesOf(options.option(key).value()).orElse(0);
+    return options.options().stream()
+        .filter(option -> option.key().equals(key))
+        .mapToLong(option -> UcpConfig.bytesOf(option.value()).orElse(0))
+        .sum();
   }
 }
