@@ -1,7 +1,9 @@
 package dev.ucxjava.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.testing.Waits;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -17,6 +19,12 @@ final class CapturedLog implements AutoCloseable {
 
   String text() {
     return bytes.toString(UTF_8);
+  }
+
+  /** Fails with the first stack trace, or the name of an exception, that has been logged. */
+  void requireNoException() throws InterruptedException {
+    Log.flush();
+    assertThat(text().lines().dropWhile(line -> !line.contains("Exception")).limit(20)).isEmpty();
   }
 
   void await(String part) {

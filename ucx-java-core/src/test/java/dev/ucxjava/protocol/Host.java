@@ -4,6 +4,7 @@ import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Buffer;
@@ -52,7 +53,9 @@ final class Host implements AutoCloseable {
     context = Context.builder().option("TLS", "sm").remoteMemory(true).build();
     worker = settings.apply(builder()).build();
     bystander = settings.apply(builder()).build();
-    worker.onMessage(ECHO, request -> request.reply(request.header()));
+    worker.onMessage(
+        ECHO,
+        message -> message.isRequest() ? message.reply(message.header()) : completedFuture(null));
     address = worker.listen(Pair.ANY_PORT, this::accept).localAddress();
     watch = await(bystander.connect(address));
     nextAccepted();

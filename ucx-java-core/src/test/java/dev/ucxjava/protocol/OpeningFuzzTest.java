@@ -8,7 +8,6 @@ import static dev.ucxjava.testing.Waits.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.ConnectFailedException;
-import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.protocol.Opening.Identity;
 import dev.ucxjava.testing.Waits;
 import java.util.Arrays;
@@ -35,8 +34,7 @@ class OpeningFuzzTest {
       Waits.until("only the bystander is left", () -> host.worker.stats().endpoints() == 1);
       host.checkBystander();
       host.discardAccepted();
-      Log.flush();
-      assertThat(log.text()).doesNotContain("Exception");
+      log.requireNoException();
     }
   }
 

@@ -12,7 +12,6 @@ import dev.ucxjava.Endpoint;
 import dev.ucxjava.Region;
 import dev.ucxjava.RemoteKey;
 import dev.ucxjava.RemoteRegion;
-import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.protocol.WireFrame.Kind;
 import dev.ucxjava.testing.Bytes;
 import java.lang.foreign.Arena;
@@ -55,8 +54,7 @@ class ProtocolFuzzTest {
         guards.forEach(guard -> Bytes.check(guard, GUARD_SIZE, 1));
       }
       await(region.closeAsync());
-      Log.flush();
-      assertThat(log.text()).doesNotContain("Exception");
+      log.requireNoException();
     }
     assertThat(String.join("\n", outcomes))
         .contains(
@@ -115,8 +113,7 @@ class ProtocolFuzzTest {
     WireFrame message =
         switch (noise.below(3)) {
           case 0 -> WireFrame.tagged(noise.oneOf(1, 2, 3, replyTag), body);
-          case 1 ->
-              WireFrame.message(id == Host.ECHO ? 0 : id, noise.bytes(noise.below(200)), body);
+          case 1 -> WireFrame.message(id, noise.bytes(noise.below(200)), body);
           default -> WireFrame.request(id, noise.word(), noise.bytes(noise.below(200)), body);
         };
     return switch (noise.below(20)) {

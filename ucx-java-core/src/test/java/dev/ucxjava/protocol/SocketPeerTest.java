@@ -90,7 +90,12 @@ class SocketPeerTest {
 
   @Test
   void requestsAreAnsweredOrRefusedInBothDirections() {
-    host.worker.onMessage(2, request -> { request.reject("no"); return CompletableFuture.completedFuture(null); });
+    host.worker.onMessage(
+        2,
+        request -> {
+          request.reject("no");
+          return CompletableFuture.completedFuture(null);
+        });
     try (var peer = SocketPeer.connect(host.address, SECRET)) {
       Endpoint endpoint = host.nextAccepted();
       peer.send(WireFrame.request(Host.ECHO, WireFrame.replyTag(1), pattern(20, 1), NOTHING));

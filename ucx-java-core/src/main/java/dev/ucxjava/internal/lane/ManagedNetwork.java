@@ -23,6 +23,7 @@ public interface ManagedNetwork extends Network {
   }
 
   /** A port that admits only those who have its address, and that address. */
+  @SuppressWarnings("ArrayRecordComponent")
   record Published(Port port, byte[] address) {}
 
   /** What a worker's settings ask of its network. */

@@ -194,8 +194,7 @@ public final class Receiver {
       mailbox.drop(message);
       receive.finish(
           new MessageTruncatedException(receive.describe(), receive.size(), receive.capacity()));
-    } else if (receive.memory() == null && arrivals.adopt(message.handle) instanceof Block kept) {
-      receive.useBlock(kept);
+    } else if (receive.memory() == null && adoptBytes(receive, message)) {
       receive.posted(LaneStatus.OK);
       mailbox.forget(message);
     } else if (provideMemory(receive)) {
@@ -204,6 +203,15 @@ public final class Receiver {
     } else {
       mailbox.drop(message);
     }
+  }
+
+  /** Gives a receive the block that holds the whole message, if one does. */
+  private boolean adoptBytes(ReceiveOperation receive, InboundMessage message) {
+    Block kept = arrivals.adopt(message.handle);
+    if (kept != null) {
+      receive.useBlock(kept);
+    }
+    return kept != null;
   }
 
   /** Gives a receive that has no memory a block, or fails it. */

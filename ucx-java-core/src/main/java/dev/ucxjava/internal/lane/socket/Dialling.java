@@ -2,7 +2,7 @@ package dev.ucxjava.internal.lane.socket;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
-import dev.ucxjava.internal.lane.socket.RecordSocket.Type;
+import dev.ucxjava.internal.lane.socket.RecordSocket.RecordType;
 import dev.ucxjava.internal.os.Epoll;
 import dev.ucxjava.internal.os.TcpSocket;
 import java.net.InetSocketAddress;
@@ -82,7 +82,7 @@ final class Dialling implements Phase {
       introduce(records);
     }
     if (state == State.INTRODUCED) {
-      RecordSocket.Record answer = readAnswer(records);
+      RecordSocket.Arrived answer = readAnswer(records);
       if (answer != null) {
         answered(answer);
       }
@@ -154,13 +154,14 @@ final class Dialling implements Phase {
     state = State.INTRODUCED;
     try {
       records.write(
-          Type.INTRODUCTION, own.encodeAfter(secret.proof(Secret.Role.CLIENT, ours, greeting)));
+          RecordType.INTRODUCTION,
+          own.encodeAfter(secret.proof(Secret.Role.CLIENT, ours, greeting)));
     } catch (Refusal expected) {
       // It may have answered and hung up, and the read tells which.
     }
   }
 
-  private static RecordSocket.@Nullable Record readAnswer(RecordSocket records) throws Refusal {
+  private static RecordSocket.@Nullable Arrived readAnswer(RecordSocket records) throws Refusal {
     try {
       return records.read(false);
     } catch (Refusal e) {
@@ -168,7 +169,7 @@ final class Dialling implements Phase {
     }
   }
 
-  private void answered(RecordSocket.Record answer) throws Refusal {
+  private void answered(RecordSocket.Arrived answer) throws Refusal {
     switch (answer.type()) {
       case WELCOME -> {
         if (!secret.isProvedBy(

@@ -28,17 +28,17 @@ final class Heartbeats implements Phase {
   void send() throws Refusal {
     byte[] count =
         ByteBuffer.allocate(Long.BYTES).order(LITTLE_ENDIAN).putLong(pipe.chunksPosted()).array();
-    records.write(RecordSocket.Type.HEARTBEAT, count);
+    records.write(RecordSocket.RecordType.HEARTBEAT, count);
   }
 
   @Override
   public void ready() throws Refusal {
     for (int i = 0; i < MOST_AT_ONCE; i++) {
-      RecordSocket.Record record = records.read(true);
+      RecordSocket.Arrived record = records.read(true);
       if (record == null) {
         return;
       }
-      if (record.type() != RecordSocket.Type.HEARTBEAT) {
+      if (record.type() != RecordSocket.RecordType.HEARTBEAT) {
         throw Refusal.violation("it sent " + record.type() + " on an open connection");
       }
       // A live socket must not hide a pipe that is stuck.

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
-import dev.ucxjava.internal.lane.socket.RecordSocket.Type;
+import dev.ucxjava.internal.lane.socket.RecordSocket.RecordType;
 import dev.ucxjava.internal.lane.ucx.Hubs;
 import dev.ucxjava.internal.lane.ucx.LaneKind;
 import dev.ucxjava.internal.lane.ucx.UcxPipe;
@@ -47,13 +47,13 @@ final class LaneTrial implements Phase, UcxPipe.Trial {
       fallBack(e.getMessage());
       return;
     }
-    lane.records().write(Type.TICKET, pipe.ticket());
+    lane.records().write(RecordType.TICKET, pipe.ticket());
   }
 
   @Override
   public void ready() throws Refusal {
     if (!advance()) {
-      RecordSocket.Record record = lane.records().read(true);
+      RecordSocket.Arrived record = lane.records().read(true);
       if (record != null) {
         read(record);
       }
@@ -86,7 +86,7 @@ final class LaneTrial implements Phase, UcxPipe.Trial {
     lane.callSoon();
   }
 
-  private void read(RecordSocket.Record record) throws Refusal {
+  private void read(RecordSocket.Arrived record) throws Refusal {
     switch (record.type()) {
       case TICKET -> connect(record.contents());
       case HEARD -> peerHasHeard = true;
@@ -123,7 +123,7 @@ final class LaneTrial implements Phase, UcxPipe.Trial {
       fallBack(failure);
     } else if (state == State.TRYING && pipe != null && pipe.hasHeardPeer()) {
       state = State.HAS_HEARD;
-      lane.records().write(Type.HEARD);
+      lane.records().write(RecordType.HEARD);
     }
     if (state != State.HAS_HEARD || !peerHasHeard || pipe == null) {
       return false;
@@ -141,7 +141,7 @@ final class LaneTrial implements Phase, UcxPipe.Trial {
       String text = String.valueOf(reason);
       failure = text.substring(0, Math.min(text.length(), LONGEST_REASON));
       close();
-      lane.records().write(Type.FALL_BACK, failure.getBytes(UTF_8));
+      lane.records().write(RecordType.FALL_BACK, failure.getBytes(UTF_8));
     }
   }
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RecordSocket {
   /** The ordinal is the number on the wire. */
-  enum Type {
+  enum RecordType {
     /** The client's proof and {@link Introduction}. */
     INTRODUCTION,
     /** The server's. */
@@ -32,11 +32,11 @@ final class RecordSocket {
     /** How many chunks this side has given to UCX. */
     HEARTBEAT;
 
-    private static final Type[] ALL = values();
+    private static final RecordType[] ALL = values();
   }
 
   /** The contents are valid until the next read. */
-  record Record(Type type, ByteBuffer contents) {}
+  record Arrived(RecordType type, ByteBuffer contents) {}
 
   private static final int HEAD_SIZE = 2 * Short.BYTES;
 
@@ -50,7 +50,7 @@ final class RecordSocket {
 
   private final ByteBuffer head = ByteBuffer.allocate(HEAD_SIZE).order(LITTLE_ENDIAN);
   private ByteBuffer contents = ByteBuffer.allocate(Greeting.SIZE).order(LITTLE_ENDIAN);
-  private @Nullable Type type;
+  private @Nullable RecordType type;
 
   RecordSocket(TcpSocket socket) {
     this.socket = socket;
@@ -64,18 +64,18 @@ final class RecordSocket {
   }
 
   /** Null until all of it has come. */
-  @Nullable Record read(boolean proved) throws Refusal {
+  @Nullable Arrived read(boolean proved) throws Refusal {
     if (type == null) {
       if (!fill(head)) {
         return null;
       }
       int number = Short.toUnsignedInt(head.getShort(0));
       int length = Short.toUnsignedInt(head.getShort(Short.BYTES));
-      if (number >= Type.ALL.length || length > (proved ? LONGEST : LONGEST_UNPROVED)) {
+      if (number >= RecordType.ALL.length || length > (proved ? LONGEST : LONGEST_UNPROVED)) {
         throw Refusal.violation(
             "it sent a record of type " + number + " with " + length + " bytes");
       }
-      type = Type.ALL[number];
+      type = RecordType.ALL[number];
       contents =
           length <= contents.capacity()
               ? contents
@@ -85,7 +85,7 @@ final class RecordSocket {
     if (!fill(contents)) {
       return null;
     }
-    Record record = new Record(type, contents.flip());
+    Arrived record = new Arrived(type, contents.flip());
     type = null;
     head.clear();
     return record;
@@ -101,13 +101,13 @@ final class RecordSocket {
     return true;
   }
 
-  void write(Type written) throws Refusal {
+  void write(RecordType written) throws Refusal {
     write(written, new byte[0]);
   }
 
   /** Records are few and short, so a socket that has no room for one is as good as lost. */
   @SuppressWarnings("EnumOrdinal")
-  void write(Type written, byte[] bytes) throws Refusal {
+  void write(RecordType written, byte[] bytes) throws Refusal {
     ByteBuffer record = ByteBuffer.allocate(HEAD_SIZE + bytes.length).order(LITTLE_ENDIAN);
     record.putShort((short) written.ordinal()).putShort((short) bytes.length).put(bytes);
     requireWhole(socket.write(record.array()), record.capacity());

@@ -202,7 +202,9 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
   }
 
   private void welcome(Visitor visitor) throws Refusal {
-    records().write(RecordSocket.Type.WELCOME, network.introduction().encodeAfter(visitor.proof()));
+    records()
+        .write(
+            RecordSocket.RecordType.WELCOME, network.introduction().encodeAfter(visitor.proof()));
     introduced(visitor.introduction());
   }
 

@@ -155,7 +155,7 @@ public final class SocketNetwork implements ManagedNetwork {
       return false;
     }
     if (number() < visitor.number()) {
-      visitor.refuse(RecordSocket.Type.CROSSED);
+      visitor.refuse(RecordSocket.RecordType.CROSSED);
     } else {
       lane.accept(visitor);
     }
@@ -164,7 +164,8 @@ public final class SocketNetwork implements ManagedNetwork {
 
   @Override
   public boolean progress(boolean all) {
-    boolean worked = framing.catchUp(all) | hubs.progress();
+    boolean worked = framing.catchUp(all);
+    worked |= hubs.progress();
     if (socketsAreBusy || pollDue) {
       // What one look has found is often followed by more.
       pollDue = epoll.dispatch();

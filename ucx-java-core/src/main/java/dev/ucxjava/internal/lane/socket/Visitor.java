@@ -2,7 +2,7 @@ package dev.ucxjava.internal.lane.socket;
 
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Port;
-import dev.ucxjava.internal.lane.socket.RecordSocket.Type;
+import dev.ucxjava.internal.lane.socket.RecordSocket.RecordType;
 import dev.ucxjava.internal.os.Epoll;
 import dev.ucxjava.internal.os.TcpSocket;
 import java.net.InetSocketAddress;
@@ -51,7 +51,7 @@ final class Visitor implements Port.Client, Epoll.Watcher {
 
   @Override
   public void reject() {
-    refuse(Type.REJECTED);
+    refuse(RecordType.REJECTED);
   }
 
   @Override
@@ -60,7 +60,7 @@ final class Visitor implements Port.Client, Epoll.Watcher {
       if (theirs == null && !exchangeGreetings()) {
         return;
       }
-      RecordSocket.Record record = records.read(false);
+      RecordSocket.Arrived record = records.read(false);
       if (record != null) {
         admit(record);
       }
@@ -72,7 +72,7 @@ final class Visitor implements Port.Client, Epoll.Watcher {
   }
 
   /** Tells the client why, and hangs up. For any thread, once it has passed. */
-  void refuse(Type reason) {
+  void refuse(RecordType reason) {
     if (introduction == null) {
       port.forget(this);
     }
@@ -120,8 +120,8 @@ final class Visitor implements Port.Client, Epoll.Watcher {
     return true;
   }
 
-  private void admit(RecordSocket.Record record) throws Refusal {
-    if (record.type() != Type.INTRODUCTION) {
+  private void admit(RecordSocket.Arrived record) throws Refusal {
+    if (record.type() != RecordType.INTRODUCTION) {
       throw Refusal.violation("it did not introduce itself");
     }
     if (!secret.isProvedBy(
@@ -130,7 +130,7 @@ final class Visitor implements Port.Client, Epoll.Watcher {
         Objects.requireNonNull(theirs),
         Objects.requireNonNull(ours))) {
       port.logRefusal(this, "it does not have the secret");
-      refuse(Type.WRONG_SECRET);
+      refuse(RecordType.WRONG_SECRET);
       return;
     }
     Introduction decoded = Introduction.decode(record.contents());
