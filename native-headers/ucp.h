@@ -2,7 +2,6 @@
 #include <ucp/api/ucp.h>
 #include <ucs/async/async_fwd.h>
 #include <ucs/debug/log_def.h>
-#include <ucs/vfs/base/vfs_obj.h>
 #include <ucs/config/parser.h>
 
 /* Exported by libucs, but declared in a header that UCX does not install. */

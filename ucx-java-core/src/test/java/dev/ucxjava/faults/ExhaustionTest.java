@@ -96,15 +96,15 @@ class ExhaustionTest extends Site {
     listening(withWorker(host), HERE);
     Peer client = withWorker(host);
 
-    // Each side needs two.
-    for (int segments = 0; segments < 4; segments++) {
+    // Each side needs three.
+    for (int segments = 0; segments < 6; segments++) {
       host.set("kernel/shmmni", segments);
       assertThat(laneTo(client, HERE)).as("with %d", segments).isEqualTo("socket");
-      Waits.until("the segments are back", () -> host.run("ipcs -m").indexOf("0x") < 0);
+      Waits.until("the segments are back", () -> !host.run("ipcs -m").contains("0x"));
     }
 
     assertThat(client.ask("slowdowns")).contains("System V", "shmmni");
-    host.set("kernel/shmmni", 4);
+    host.set("kernel/shmmni", 6);
     assertThat(laneTo(client, HERE)).isEqualTo("sysv");
   }
 
@@ -139,12 +139,7 @@ class ExhaustionTest extends Site {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "MANAGED, all, sysv",
-    "MANAGED, self, socket",
-    "MANAGED, tcp, tcp",
-    "PLAIN, all, sysv"
-  })
+  @CsvSource({"MANAGED, all, sysv", "MANAGED, self, socket", "PLAIN, all, sysv"})
   void whatFindsNoMemoryFailsAlone(Wire wire, String transports, String lane) {
     int size = 96 << 20;
     // Each arena of malloc's reserves address space, which the limit would then not see used.

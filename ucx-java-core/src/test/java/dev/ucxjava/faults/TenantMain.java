@@ -72,9 +72,7 @@ final class TenantMain {
     switch (words[0]) {
       case "context" -> context = Context.builder().remoteMemory(true).build();
       case "worker" -> addWorker(Wire.valueOf(words[1]));
-      case "listen" -> {
-        worker().listen(address(words), this::adopt);
-      }
+      case "listen" -> worker().listen(address(words), this::adopt);
       case "publish" -> {
         worker().onConnectByAddress(this::adopt);
         return HEX.formatHex(worker().address().toBytes());

@@ -16,7 +16,7 @@ public record PeerAddress(long worker, Wire wire, byte[] raw) {
   private static final int FIELDS = Integer.BYTES + Long.BYTES;
   private static final int MANAGED = 1;
 
-  /** UCX's header, and its mark for a worker with no device. */
+  /** The shortest is UCX's own, for a plain worker with no device. */
   private static final int SHORTEST_RAW = 2;
 
   public PeerAddress {

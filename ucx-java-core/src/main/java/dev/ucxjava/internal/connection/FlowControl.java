@@ -17,11 +17,11 @@ public final class FlowControl {
   /** A caller that asks for room first is held to this many sends, all served by spares. */
   private static final int MOST_UNFINISHED = 1024;
 
-  /** Up to this size UCX keeps an untaken message in a small slot rather than a whole segment. */
+  /** Up to this size an untaken message is kept in its own record, and takes no pooled block. */
   private static final long SMALL = 64;
 
   private static final long SMALL_COST = 512;
-  private static final long SEGMENT_COST = 8192;
+  private static final long BLOCK_OVERHEAD = 8192;
 
   /** The sends that wait for credit, oldest first. */
   private final Chain<Operation> backlog = new Chain<>();
@@ -171,6 +171,6 @@ public final class FlowControl {
 
   /** About what an untaken message costs its receiver. Both sides must reckon alike. */
   private static long cost(long headerAndBodySize) {
-    return headerAndBodySize <= SMALL ? SMALL_COST : headerAndBodySize + SEGMENT_COST;
+    return headerAndBodySize <= SMALL ? SMALL_COST : headerAndBodySize + BLOCK_OVERHEAD;
   }
 }

@@ -22,10 +22,6 @@ public final class Log {
 
   private Log() {}
 
-  public static void debug(String message) {
-    add(new Entry(OURS, Level.DEBUG, message, null));
-  }
-
   public static void info(String message) {
     add(new Entry(OURS, Level.INFO, message, null));
   }

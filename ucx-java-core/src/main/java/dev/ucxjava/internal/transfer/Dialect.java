@@ -1,13 +1,11 @@
 package dev.ucxjava.internal.transfer;
 
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.connection.Connection;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** How messages are addressed on one wire, and what the wire can say. For any thread. */
 public interface Dialect {
-  Wire wire();
 
   /** Refuses a tag that the wire cannot carry. */
   void checkTag(long tag);

@@ -1,17 +1,12 @@
 package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.Tags;
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.connection.Connection;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The managed wire's addressing: see {@link WireFormat}. */
 public final class ManagedDialect implements Dialect {
-  @Override
-  public Wire wire() {
-    return Wire.MANAGED;
-  }
 
   @Override
   public void checkTag(long tag) {

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.transfer;
 
-import dev.ucxjava.Wire;
 import dev.ucxjava.internal.connection.Connection;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -9,11 +8,6 @@ import org.jspecify.annotations.Nullable;
 public final class PlainDialect implements Dialect {
   /** A fetch gets as long as it would take at 1 MB/s. */
   private static final long NANOS_PER_BYTE = 1000;
-
-  @Override
-  public Wire wire() {
-    return Wire.PLAIN;
-  }
 
   @Override
   public void checkTag(long tag) {}

@@ -20,20 +20,15 @@ public final class UcpConnectionRequest {
   /** The client's address, if known. Safe whatever the client sent. */
   public @Nullable InetSocketAddress clientAddress() {
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment attributes = query(Ucp.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ADDR(), arena);
-      return attributes == null
-          ? null
-          : SocketAddresses.read(ucp_conn_request_attr.client_address(attributes));
+      MemorySegment attributes = ucp_conn_request_attr.allocate(arena);
+      ucp_conn_request_attr.field_mask(attributes, Ucp.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ADDR());
+      return Ucp.ucp_conn_request_query(handle(), attributes) == Status.OK
+          ? SocketAddresses.read(ucp_conn_request_attr.client_address(attributes))
+          : null;
     }
   }
 
   MemorySegment handle() {
     return MemorySegment.ofAddress(handle);
-  }
-
-  private @Nullable MemorySegment query(int field, Arena arena) {
-    MemorySegment attributes = ucp_conn_request_attr.allocate(arena);
-    ucp_conn_request_attr.field_mask(attributes, field);
-    return Ucp.ucp_conn_request_query(handle(), attributes) == Status.OK ? attributes : null;
   }
 }

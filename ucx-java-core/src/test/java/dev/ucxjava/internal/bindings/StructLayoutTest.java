@@ -32,9 +32,7 @@ class StructLayoutTest {
   private static final Path HEADERS = Path.of("../native-headers").toAbsolutePath();
   private static final Pattern FAILED_CHECK = Pattern.compile("check(\\d+):\\d+:(\\d+:)? error");
 
-  /** Internals that TcpPolling reads, on the version that the bindings came from alone. */
-  private static final Pattern OF_ONE_VERSION =
-      Pattern.compile("ucs_callbackq_elem|ucs_vfs_path_info_t");
+  
 
   @TempDir Path folder;
 
@@ -49,7 +47,7 @@ class StructLayoutTest {
         library.equals("libc")
             || (version.major() == Ucp.UCP_API_MAJOR() && version.minor() == Ucp.UCP_API_MINOR());
     List<Check> all = checksOf(library);
-    all.removeIf(check -> !exact && OF_ONE_VERSION.matcher(check.expression()).find());
+    
     List<Check> checks = exact ? all : thoseThatCompile(library, all);
     assertThat(checks).hasSizeGreaterThan(all.size() * 3 / 4);
 

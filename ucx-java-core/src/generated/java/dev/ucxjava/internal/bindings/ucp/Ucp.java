@@ -358,15 +358,6 @@ public class Ucp extends Ucp$shared {
            throw new AssertionError("should not reach here", ex$);
         }
     }
-    private static final int UCS_THREAD_MODE_SINGLE = (int)0L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCS_THREAD_MODE_SINGLE = 0
-     * }
-     */
-    public static int UCS_THREAD_MODE_SINGLE() {
-        return UCS_THREAD_MODE_SINGLE;
-    }
     private static final int UCS_THREAD_MODE_SERIALIZED = (int)1L;
     /**
      * {@snippet lang=c :
@@ -484,15 +475,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_WORKER_PARAM_FIELD_FLAGS() {
         return UCP_WORKER_PARAM_FIELD_FLAGS;
     }
-    private static final int UCP_WORKER_PARAM_FIELD_CLIENT_ID = (int)256L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_worker_params_field.UCP_WORKER_PARAM_FIELD_CLIENT_ID = 256
-     * }
-     */
-    public static int UCP_WORKER_PARAM_FIELD_CLIENT_ID() {
-        return UCP_WORKER_PARAM_FIELD_CLIENT_ID;
-    }
     private static final int UCP_WORKER_FLAG_IGNORE_REQUEST_LEAK = (int)1L;
     /**
      * {@snippet lang=c :
@@ -592,15 +574,6 @@ public class Ucp extends Ucp$shared {
     public static int UCP_EP_PARAMS_FLAGS_CLIENT_SERVER() {
         return UCP_EP_PARAMS_FLAGS_CLIENT_SERVER;
     }
-    private static final int UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID = (int)4L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_ep_params_flags_field.UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID = 4
-     * }
-     */
-    public static int UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID() {
-        return UCP_EP_PARAMS_FLAGS_SEND_CLIENT_ID;
-    }
     private static final int UCP_EP_CLOSE_FLAG_FORCE = (int)1L;
     /**
      * {@snippet lang=c :
@@ -699,15 +672,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ADDR() {
         return UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ADDR;
-    }
-    private static final int UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum ucp_conn_request_attr_field.UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID = 2
-     * }
-     */
-    public static int UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID() {
-        return UCP_CONN_REQUEST_ATTR_FIELD_CLIENT_ID;
     }
     private static final int UCP_DATATYPE_IOV = (int)2L;
     /**
@@ -852,15 +816,6 @@ public class Ucp extends Ucp$shared {
      */
     public static int UCP_ATOMIC_OP_XOR() {
         return UCP_ATOMIC_OP_XOR;
-    }
-    private static final int UCP_STREAM_RECV_FLAG_WAITALL = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum <anonymous>.UCP_STREAM_RECV_FLAG_WAITALL = 1
-     * }
-     */
-    public static int UCP_STREAM_RECV_FLAG_WAITALL() {
-        return UCP_STREAM_RECV_FLAG_WAITALL;
     }
     private static final int UCP_OP_ATTR_FIELD_CALLBACK = (int)2L;
     /**
@@ -4815,67 +4770,6 @@ public class Ucp extends Ucp$shared {
                 traceDowncall("ucs_log_pop_handler");
             }
             mh$.invokeExact();
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class ucs_vfs_path_get_info {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Ucp.C_CHAR,
-            Ucp.C_POINTER,
-            Ucp.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("ucs_vfs_path_get_info");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
-     * }
-     */
-    public static FunctionDescriptor ucs_vfs_path_get_info$descriptor() {
-        return ucs_vfs_path_get_info.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
-     * }
-     */
-    public static MethodHandle ucs_vfs_path_get_info$handle() {
-        return ucs_vfs_path_get_info.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
-     * }
-     */
-    public static MemorySegment ucs_vfs_path_get_info$address() {
-        return ucs_vfs_path_get_info.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * ucs_status_t ucs_vfs_path_get_info(const char *path, ucs_vfs_path_info_t *info)
-     * }
-     */
-    public static byte ucs_vfs_path_get_info(MemorySegment path, MemorySegment info) {
-        var mh$ = ucs_vfs_path_get_info.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("ucs_vfs_path_get_info", path, info);
-            }
-            return (byte)mh$.invokeExact(path, info);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

@@ -23,15 +23,6 @@ public class Uct extends Uct$shared {
     static final SymbolLookup SYMBOL_LOOKUP = SymbolLookup.loaderLookup()
             .or(Linker.nativeLinker().defaultLookup());
 
-    private static final int UCS_CALLBACKQ_FAST_COUNT = (int)7L;
-    /**
-     * {@snippet lang=c :
-     * #define UCS_CALLBACKQ_FAST_COUNT 7
-     * }
-     */
-    public static int UCS_CALLBACKQ_FAST_COUNT() {
-        return UCS_CALLBACKQ_FAST_COUNT;
-    }
     private static final int UCS_ASYNC_MODE_THREAD_SPINLOCK = (int)1L;
     /**
      * {@snippet lang=c :
@@ -214,24 +205,6 @@ public class Uct extends Uct$shared {
      */
     public static int UCT_COMPONENT_FLAG_CM() {
         return UCT_COMPONENT_FLAG_CM;
-    }
-    private static final int UCT_PROGRESS_SEND = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum uct_progress_types.UCT_PROGRESS_SEND = 1
-     * }
-     */
-    public static int UCT_PROGRESS_SEND() {
-        return UCT_PROGRESS_SEND;
-    }
-    private static final int UCT_PROGRESS_RECV = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum uct_progress_types.UCT_PROGRESS_RECV = 2
-     * }
-     */
-    public static int UCT_PROGRESS_RECV() {
-        return UCT_PROGRESS_RECV;
     }
     private static final int UCT_IFACE_OPEN_MODE_DEVICE = (int)1L;
     /**
@@ -1257,126 +1230,6 @@ public class Uct extends Uct$shared {
                 traceDowncall("uct_md_config_read", component, env_prefix, filename, config_p);
             }
             return (byte)mh$.invokeExact(component, env_prefix, filename, config_p);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class uct_tcp_iface_progress {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Uct.C_INT,
-            Uct.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("uct_tcp_iface_progress");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * unsigned int uct_tcp_iface_progress(uct_iface_h iface)
-     * }
-     */
-    public static FunctionDescriptor uct_tcp_iface_progress$descriptor() {
-        return uct_tcp_iface_progress.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * unsigned int uct_tcp_iface_progress(uct_iface_h iface)
-     * }
-     */
-    public static MethodHandle uct_tcp_iface_progress$handle() {
-        return uct_tcp_iface_progress.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * unsigned int uct_tcp_iface_progress(uct_iface_h iface)
-     * }
-     */
-    public static MemorySegment uct_tcp_iface_progress$address() {
-        return uct_tcp_iface_progress.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * unsigned int uct_tcp_iface_progress(uct_iface_h iface)
-     * }
-     */
-    public static int uct_tcp_iface_progress(MemorySegment iface) {
-        var mh$ = uct_tcp_iface_progress.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("uct_tcp_iface_progress", iface);
-            }
-            return (int)mh$.invokeExact(iface);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class uct_base_iface_progress_disable {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
-            Uct.C_POINTER,
-            Uct.C_INT
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("uct_base_iface_progress_disable");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * void uct_base_iface_progress_disable(uct_iface_h iface, unsigned int flags)
-     * }
-     */
-    public static FunctionDescriptor uct_base_iface_progress_disable$descriptor() {
-        return uct_base_iface_progress_disable.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * void uct_base_iface_progress_disable(uct_iface_h iface, unsigned int flags)
-     * }
-     */
-    public static MethodHandle uct_base_iface_progress_disable$handle() {
-        return uct_base_iface_progress_disable.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * void uct_base_iface_progress_disable(uct_iface_h iface, unsigned int flags)
-     * }
-     */
-    public static MemorySegment uct_base_iface_progress_disable$address() {
-        return uct_base_iface_progress_disable.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * void uct_base_iface_progress_disable(uct_iface_h iface, unsigned int flags)
-     * }
-     */
-    public static void uct_base_iface_progress_disable(MemorySegment iface, int flags) {
-        var mh$ = uct_base_iface_progress_disable.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("uct_base_iface_progress_disable", iface, flags);
-            }
-            mh$.invokeExact(iface, flags);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

@@ -24,7 +24,8 @@ final class Nameplate {
     SharedSegment made = FIELDS + address.length > SIZE ? null : SharedSegment.createMarked(SIZE);
     if (made == null) {
       throw new UcxException(
-          "the host has no System V memory to spare; see ipcs -l", UcxStatus.NO_MEMORY);
+          "the host has no System V memory to spare; raise kernel.shmmni or shmall",
+          UcxStatus.NO_RESOURCE);
     }
     segment = made;
     bytesOf(made).putLong(hub).putInt(address.length).put(address);
