@@ -8,7 +8,6 @@ import dev.ucxjava.testing.Host;
 import dev.ucxjava.testing.Prerequisites;
 import dev.ucxjava.testing.Waits;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -42,6 +41,7 @@ class ExhaustionTest extends Site {
   void aCrowdWaitsForAServerThatIsOutOfDescriptors(String transports, String lane) {
     Peer server = listening(withWorker(host, limited(transports), Wire.MANAGED), HERE);
     Peer clients = withWorker(host, tenant().env("UCX_TLS", transports), Wire.MANAGED);
+    clients.tell("patient-worker");
     assertThat(laneTo(clients, HERE)).isEqualTo(lane);
 
     clients.tell(CROWD + 2 * MOST_DESCRIPTORS);
@@ -209,7 +209,8 @@ class ExhaustionTest extends Site {
   private static boolean rests(Peer peer) {
     var process = ProcessHandle.of(peer.process.pid()).orElseThrow();
     Duration before = process.info().totalCpuDuration().orElseThrow();
-    LockSupport.parkNanos(Duration.ofMillis(400).toNanos());
+    long end = System.nanoTime() + Duration.ofMillis(400).toNanos();
+    Waits.until("the time is up", () -> System.nanoTime() > end);
     return process.info().totalCpuDuration().orElseThrow().minus(before).toMillis() < 40;
   }
 

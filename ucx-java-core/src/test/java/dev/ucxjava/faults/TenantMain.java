@@ -71,7 +71,8 @@ final class TenantMain {
   private Object obey(String[] words) throws IOException {
     switch (words[0]) {
       case "context" -> context = Context.builder().remoteMemory(true).build();
-      case "worker" -> addWorker(Wire.valueOf(words[1]));
+      case "worker" -> add(context.workerBuilder().wire(Wire.valueOf(words[1])));
+      case "patient-worker" -> add(context.workerBuilder().connectTimeout(Peer.NEVER));
       case "listen" -> worker().listen(address(words), this::adopt);
       case "publish" -> {
         worker().onConnectByAddress(this::adopt);
@@ -116,8 +117,8 @@ final class TenantMain {
     return "ok";
   }
 
-  private void addWorker(Wire wire) {
-    Worker worker = context.workerBuilder().wire(wire).build();
+  private void add(Worker.Builder settings) {
+    Worker worker = settings.build();
     worker.onMessage(
         ECHO,
         request ->
