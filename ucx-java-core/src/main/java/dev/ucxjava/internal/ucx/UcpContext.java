@@ -15,6 +15,7 @@ import dev.ucxjava.internal.os.Descriptors;
 import dev.ucxjava.internal.os.PrintedText;
 import dev.ucxjava.internal.ucx.abi.Status;
 import dev.ucxjava.internal.ucx.quirks.FreshRequests;
+import dev.ucxjava.internal.ucx.quirks.ManyDevices;
 import dev.ucxjava.internal.ucx.quirks.MemoryEvents;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -97,6 +98,10 @@ public final class UcpContext {
       UcxVersion version) {
     try (Arena arena = Arena.ofConfined();
         UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
+      if (new TransportChoice(config.inForce().option("TLS").value()).allowsTcp()
+          && ManyDevices.overrun(version, config.inForce())) {
+        throw tooManyDevices();
+      }
       MemorySegment parameters = ucp_params.allocate(arena);
       ucp_params.field_mask(
           parameters, Ucp.UCP_PARAM_FIELD_FEATURES() | Ucp.UCP_PARAM_FIELD_MT_WORKERS_SHARED());
@@ -122,9 +127,7 @@ public final class UcpContext {
             UcxStatus.NO_DEVICE);
       }
       if (UcxStatus.of(status) == UcxStatus.EXCEEDS_LIMIT) {
-        throw new UcxException(
-            "this host has more network devices than UCX can open; name those to use in the option NET_DEVICES",
-            UcxStatus.EXCEEDS_LIMIT);
+        throw tooManyDevices();
       }
       Status.check("creating a UCX context", status);
       MemorySegment handle = out.get(ADDRESS, 0);
@@ -141,6 +144,12 @@ public final class UcpContext {
           config.inForce(),
           new MemoryTypes(ucp_context_attr.memory_types(attributes)));
     }
+  }
+
+  private static UcxException tooManyDevices() {
+    return new UcxException(
+        "this host has more network devices than UCX can open; name those to use in the option NET_DEVICES",
+        UcxStatus.EXCEEDS_LIMIT);
   }
 
   public UcxVersion version() {
