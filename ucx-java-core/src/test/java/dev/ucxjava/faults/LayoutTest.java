@@ -145,6 +145,8 @@ class LayoutTest extends Site {
 
     assertThat(laneTo(client, "near")).isEqualTo(SHARED_MEMORY);
     assertThat(client.ask("remote")).isEqualTo("127.0.1.1");
+    client.tell("worker PLAIN");
+    assertThat(client.ask("listen near 0")).contains("none has 127.0.1.1");
   }
 
   @Test

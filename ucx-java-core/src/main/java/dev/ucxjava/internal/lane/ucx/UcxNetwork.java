@@ -2,7 +2,6 @@ package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
-import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.Mapping;
@@ -16,7 +15,6 @@ import dev.ucxjava.internal.ucx.UcpRemoteKey;
 import dev.ucxjava.internal.ucx.UcpStreams;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import dev.ucxjava.internal.ucx.WorkerCallbacks;
-import java.io.File;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -28,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A network that is one UCP worker: the plain wire's, or a {@link Hub}'s. */
 final class UcxNetwork implements PlainNetwork {
-  private static final File NETWORK_DEVICES = new File("/sys/class/net");
 
   private final UcxContext context;
   private final boolean detectsFailures;
@@ -290,13 +287,7 @@ final class UcxNetwork implements PlainNetwork {
 
   private void checkRoute(InetSocketAddress address) {
     context.family.check(address);
-    if (!NETWORK_DEVICES.exists()) {
-      throw new UcxException(
-          "the plain wire needs "
-              + NETWORK_DEVICES
-              + ", where UCX looks for its devices; mount /sys",
-          UcxStatus.NO_DEVICE);
-    }
+    PlainAddresses.check(address.getAddress());
   }
 
   private Lane.@Nullable User userOf(long handle) {
