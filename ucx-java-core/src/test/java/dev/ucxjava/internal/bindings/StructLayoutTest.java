@@ -32,8 +32,6 @@ class StructLayoutTest {
   private static final Path HEADERS = Path.of("../native-headers").toAbsolutePath();
   private static final Pattern FAILED_CHECK = Pattern.compile("check(\\d+):\\d+:(\\d+:)? error");
 
-  
-
   @TempDir Path folder;
 
   /** A C expression and the value that the bindings give it. */
@@ -47,7 +45,7 @@ class StructLayoutTest {
         library.equals("libc")
             || (version.major() == Ucp.UCP_API_MAJOR() && version.minor() == Ucp.UCP_API_MINOR());
     List<Check> all = checksOf(library);
-    
+
     List<Check> checks = exact ? all : thoseThatCompile(library, all);
     assertThat(checks).hasSizeGreaterThan(all.size() * 3 / 4);
 
