@@ -1,9 +1,11 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.transfer.Rejection;
 import dev.ucxjava.internal.worker.HandledMessage;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -77,11 +79,17 @@ public final class ActiveMessage {
   }
 
   /**
-   * Answers a request. The future is that of a send: the segment may change once it has ended.
+   * Answers a request. The future is that of a send: the segment may change once it has ended. It
+   * is not refused for want of room, but waits.
    *
    * @throws IllegalStateException if it is no request; use {@link #sender()} to send a message back
    */
   public CompletableFuture<@Nullable Void> reply(MemorySegment data) {
+    return message.reply(data);
+  }
+
+  /** As {@link #reply(MemorySegment)}, with host segments that arrive as one reply. */
+  public CompletableFuture<@Nullable Void> reply(List<MemorySegment> data) {
     return message.reply(data);
   }
 
@@ -91,7 +99,30 @@ public final class ActiveMessage {
    * the sender logs a warning. On the plain wire the sender is not told.
    */
   public void reject(String reason) {
-    message.reject(reason);
+    reject(0, reason);
+  }
+
+  /**
+   * As {@link #reject(String)}, with a {@linkplain MessageRejectedException#code() code} in place
+   * of 0.
+   *
+   * @throws IllegalArgumentException if the code is negative, as those are the library's
+   */
+  public void reject(int code, String reason) {
+    if (code < 0) {
+      throw new IllegalArgumentException(
+          "negative codes are the library's own, and " + code + " is one");
+    }
+    message.reject(new Rejection(code, Objects.requireNonNull(reason, "reason")));
+  }
+
+  /**
+   * Completes when nobody waits for the answer any more: the sender has cancelled or timed out, or
+   * its connection has ended. It fails if the message is answered first, or is one-way. A request
+   * that is cancelled before its handler's turn never reaches the handler.
+   */
+  public CompletableFuture<@Nullable Void> cancelled() {
+    return message.cancelled();
   }
 
   @Override

@@ -1,7 +1,6 @@
 package dev.ucxjava;
 
 import dev.ucxjava.internal.memory.Block;
-import dev.ucxjava.internal.memory.Loan;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
@@ -40,14 +39,32 @@ public final class Buffer implements AutoCloseable {
     return segment;
   }
 
-  /** Gives the memory back once its last operation has ended. Closing again does nothing. */
+  /**
+   * A second handle to the same memory, which is closed by itself.
+   *
+   * @throws IllegalStateException if the buffer is closed
+   */
+  public Buffer retain() {
+    MemoryOwner shared = (MemoryOwner) OWNER.getVolatile(this);
+    if (shared != null && shared.tryAddHandle()) {
+      // After a close in between, the memory could be somebody else's.
+      if (OWNER.getVolatile(this) != null) {
+        return new Buffer(segment, shared);
+      }
+      shared.closeHandle();
+    }
+    throw new IllegalStateException("the buffer is closed");
+  }
+
+  /**
+   * Gives the memory back once its last handle is closed and its last operation has ended. Closing
+   * again does nothing.
+   */
   @Override
   public void close() {
     MemoryOwner closing = (MemoryOwner) OWNER.getAndSet(this, null);
-    if (closing instanceof Loan loan) {
-      loan.end();
-    } else if (closing != null) {
-      closing.release();
+    if (closing != null) {
+      closing.closeHandle();
     }
   }
 

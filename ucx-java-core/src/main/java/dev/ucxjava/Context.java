@@ -1,6 +1,8 @@
 package dev.ucxjava;
 
+import dev.ucxjava.internal.connection.Bounds;
 import dev.ucxjava.internal.engine.ContextCore;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.HostArena;
 import dev.ucxjava.internal.memory.Loan;
 import java.lang.foreign.Arena;
@@ -79,13 +81,17 @@ public final class Context implements AutoCloseable {
     return HostArena.open();
   }
 
-  /** A pooled buffer that travels without a copy. Its contents are whatever its last user left. */
+  /**
+   * A pooled buffer that travels without a copy. Its contents are whatever its last user left.
+   *
+   * @throws UcxException with the status {@code NO_MEMORY} at the {@link Builder#poolLimit}
+   */
   public Buffer allocate(long size) {
     core.requireOpen();
     if (size < 0) {
       throw new IllegalArgumentException("cannot allocate " + size + " bytes");
     }
-    return Buffer.pooled(core.payloads().pool().take(size), size);
+    return Buffer.pooled(core.payloads().pool().takeWithinLimit(size), size);
   }
 
   /**
@@ -113,8 +119,11 @@ public final class Context implements AutoCloseable {
 
   /** The options of a context. */
   public static final class Builder {
+    private static final long LEAST_POOL_LIMIT = 64 << 10;
+
     private final Map<String, String> options = new LinkedHashMap<>();
     private boolean remoteMemory;
+    private long poolLimit;
 
     private Builder() {}
 
@@ -145,6 +154,20 @@ public final class Context implements AutoCloseable {
     }
 
     /**
+     * How much memory the pool may have in use. By default it is half of what the process may use
+     * beyond its heap, and at least 256 MiB. Receives may fill three quarters of it, and then wait.
+     * The rest serves {@link Context#allocate} and copies. Arenas and borrowed memory do not count.
+     */
+    public Builder poolLimit(long bytes) {
+      if (bytes < LEAST_POOL_LIMIT) {
+        throw new IllegalArgumentException(
+            "poolLimit must be at least " + LEAST_POOL_LIMIT + " bytes, but is " + bytes);
+      }
+      this.poolLimit = Bounds.size("poolLimit", bytes);
+      return this;
+    }
+
+    /**
      * Loads UCX if need be, and makes the context.
      *
      * @throws IllegalArgumentException naming an option that UCX does not know, or an option or
@@ -152,7 +175,9 @@ public final class Context implements AutoCloseable {
      * @throws UcxUnavailableException if UCX cannot be loaded
      */
     public Context build() {
-      return new Context(new ContextCore(options, remoteMemory));
+      return new Context(
+          new ContextCore(
+              options, remoteMemory, poolLimit > 0 ? poolLimit : BufferPool.defaultLimit()));
     }
   }
 }

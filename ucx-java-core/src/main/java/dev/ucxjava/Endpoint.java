@@ -26,9 +26,10 @@ import org.jspecify.annotations.Nullable;
  * first.
  */
 public final class Endpoint implements AutoCloseable {
+  final EndpointCore core;
   private final Optional<Endpoint> asSender = Optional.of(this);
   private final Worker worker;
-  private final EndpointCore core;
+
   private final Inbox inbox;
   private final ByteStream stream;
 
@@ -117,7 +118,8 @@ public final class Endpoint implements AutoCloseable {
   /**
    * Sends an active message, and gives the handler's {@linkplain ActiveMessage#reply reply} in a
    * pooled buffer that the caller closes. If the handler rejects the message, fails or does not
-   * reply, the future fails with a {@link MessageRejectedException}.
+   * reply, the future fails with a {@link MessageRejectedException}. A timeout or cancel ends it at
+   * once, tells the peer, and frees a late reply.
    *
    * @throws UnsupportedOperationException on the plain wire
    */
@@ -146,6 +148,14 @@ public final class Endpoint implements AutoCloseable {
    */
   public CompletableFuture<@Nullable Void> flush() {
     return core.flush();
+  }
+
+  /**
+   * Completes when a send would not be refused by {@link Worker.Builder#sendQueueLimit}, which is
+   * at once unless the queue is full. It fails if the connection takes no more sends.
+   */
+  public CompletableFuture<@Nullable Void> writable() {
+    return core.whenWritable();
   }
 
   /** The connection's byte stream, which is independent of its messages. */

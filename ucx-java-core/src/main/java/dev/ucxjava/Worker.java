@@ -8,6 +8,7 @@ import dev.ucxjava.internal.transfer.ReceiveOperation;
 import dev.ucxjava.internal.worker.EndpointCore;
 import dev.ucxjava.internal.worker.EndpointOpener;
 import dev.ucxjava.internal.worker.Inbox;
+import dev.ucxjava.internal.worker.Redialler;
 import dev.ucxjava.internal.worker.RegionCore;
 import dev.ucxjava.internal.worker.Results;
 import dev.ucxjava.internal.worker.WorkerCore;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * future with a {@link UcxException}. What is attached to a future should not block: it runs on the
  * progress thread, a thread that is joining that future, or the attaching one if it has ended.
  * Cancelling a receive's future, or its {@code orTimeout}, withdraws the receive unless a message
- * has matched it.
+ * is being written to the caller's memory.
  */
 public final class Worker implements AutoCloseable {
   final WorkerCore core;
@@ -90,6 +91,11 @@ public final class Worker implements AutoCloseable {
    */
   public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
     return opener.connect(address);
+  }
+
+  /** Keeps a connection to that listener, whose name is looked up at each attempt. */
+  public Reconnector reconnector(InetSocketAddress address) {
+    return new Reconnector(new Redialler<>(core, opener, endpoint -> endpoint.core, address));
   }
 
   /** This worker's address. Whoever has it can connect from now on, with no listener or filter. */
@@ -255,6 +261,21 @@ public final class Worker implements AutoCloseable {
     core.close();
   }
 
+  /** As {@link #close()}, without waiting. */
+  public CompletableFuture<@Nullable Void> closeAsync() {
+    return core.closeAsync();
+  }
+
+  /**
+   * Closes the listeners, lets the running handlers answer, and then closes as {@link #close()}
+   * does. Requests that no handler has seen fail at their senders with the code {@link
+   * MessageRejectedException#CLOSED}, as do new ones. If handlers still run after the limit, it
+   * closes all the same, and the future then fails with a {@link CloseTimeoutException}.
+   */
+  public CompletableFuture<@Nullable Void> drain(Duration limit) {
+    return core.drain(limit.isZero() ? limit : Bounds.positive("limit", limit));
+  }
+
   private Received describe(long tag, long size, @Nullable EndpointCore sender) {
     Optional<Endpoint> endpoint = Endpoint.of(sender);
     Received known = last;
@@ -269,6 +290,9 @@ public final class Worker implements AutoCloseable {
   public static final class Builder {
     private static final ThreadFactory DAEMONS =
         Thread.ofPlatform().daemon().name("ucx-progress-", 1).factory();
+
+    /** Enough for over 100,000 messages without headers. */
+    private static final long ENVELOPE_BUDGET = 52 << 20;
 
     private final ContextCore context;
     private Wire wire = Wire.MANAGED;
@@ -367,8 +391,8 @@ public final class Worker implements AutoCloseable {
     }
 
     /**
-     * How much memory one peer's untaken messages may use here before its sends wait; 32 MiB by
-     * default. A message counts 8 KiB more than its size, or 512 bytes if it has at most 64.
+     * How much memory one peer's untaken messages may use here; 32 MiB by default. A message counts
+     * 512 bytes more than its size. Past that, bodies stay with the peer until they are received.
      * Managed wire only.
      */
     public Builder receiveWindow(long bytes) {
@@ -462,6 +486,7 @@ public final class Worker implements AutoCloseable {
           stallWarning,
           maxMessageSize,
           receiveWindow,
+          ENVELOPE_BUDGET,
           sendQueueLimit,
           secret,
           requireUcx);

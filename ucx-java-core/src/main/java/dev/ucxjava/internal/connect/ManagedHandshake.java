@@ -29,7 +29,9 @@ public final class ManagedHandshake extends Handshake {
     } catch (IllegalArgumentException e) {
       return e.getMessage();
     }
-    from.flow().agree(settings.receiveWindow(), hello.window(), hello.maxMessageSize());
+    from.flow().window().agree(settings.receiveWindow(), hello.window());
+    from.flow().envelopes().agree(settings.envelopeBudget(), hello.envelopes());
+    from.flow().limitMessagesTo(hello.maxMessageSize());
     from.liveness().watch(hello.peerTimeoutMillis());
     from.open();
     announce(from);
@@ -45,6 +47,7 @@ public final class ManagedHandshake extends Handshake {
           case DONE -> Kind.DONE;
 
           case CREDIT -> Kind.CREDIT;
+          case ENVELOPES -> Kind.ENVELOPES;
         };
     sender.control(to, kind, argument, MemorySegment.NULL);
   }
@@ -72,7 +75,10 @@ public final class ManagedHandshake extends Handshake {
   private void sayHello(Connection to) {
     Hello hello =
         new Hello(
-            settings.receiveWindow(), settings.maxMessageSize(), settings.peerTimeout().toMillis());
+            settings.receiveWindow(),
+            settings.maxMessageSize(),
+            settings.peerTimeout().toMillis(),
+            settings.envelopeBudget());
     sender.control(to, Kind.HELLO, 0, hello.encode());
   }
 }

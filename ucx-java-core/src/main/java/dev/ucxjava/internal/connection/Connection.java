@@ -3,13 +3,13 @@ package dev.ucxjava.internal.connection;
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Signals.Signal;
 import dev.ucxjava.internal.lane.Lane;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -48,11 +48,14 @@ public final class Connection implements Lane.User {
     ENDED
   }
 
-  private final int id;
+  final Chain.Node<Connection> lostNode = new Chain.Node<>(this);
+
+  private final long id;
   private final String name;
   private final Lane lane;
   private final Connections table;
   private final FlowControl flow;
+  private final MassFailure massFailure = new MassFailure();
   private final Liveness liveness = new Liveness();
   private final TrafficCounter traffic = new TrafficCounter();
   private final Chain<Operation> pending = new Chain<>();
@@ -77,6 +80,8 @@ public final class Connection implements Lane.User {
   private long peerTotal;
 
   private int unfinishedFetches;
+  private boolean peerIsDraining;
+  private boolean peerHasDrained;
 
   private Owner owner = Owner.NOBODY;
 
@@ -84,7 +89,7 @@ public final class Connection implements Lane.User {
 
   private record Deadline(Duration timeout, long at) {}
 
-  Connection(int id, String name, Lane lane, State first, Duration timeout, Connections table) {
+  Connection(long id, String name, Lane lane, State first, Duration timeout, Connections table) {
     this.id = id;
     this.name = name;
     this.lane = lane;
@@ -154,6 +159,7 @@ public final class Connection implements Lane.User {
     boolean holdsAll =
         traffic.messagesArrived() >= peerTotal && unfinishedFetches == 0 && !lane.isPrefetching();
     if (state == State.DRAINING && flow.unfinishedSends() == 0 && table.signals().mayLeave(this)) {
+      owner.leaving();
       state = State.LEAVING;
       signal(Signal.GOODBYE, traffic.messagesSent());
     } else if (state == State.PEER_LEAVING && holdsAll) {
@@ -181,6 +187,10 @@ public final class Connection implements Lane.User {
   }
 
   void endAsLost() {
+    if (lostWith == UcxStatus.NO_MEMORY.code()) {
+      Heap.requireRoom();
+    }
+    lostNode.unlink();
     if (isConnecting()) {
       end(Failures.connectFailed(this, table.settings().wire(), lostWith, lossReason));
     } else {
@@ -190,7 +200,11 @@ public final class Connection implements Lane.User {
               : Failures.lost(
                   this,
                   lostWith,
-                  Objects.requireNonNullElse(lossReason, table.signals().explainLoss())));
+                  lossReason != null
+                      ? lossReason
+                      : lostWith == UcxStatus.NO_MEMORY.code()
+                          ? "this process ran out of heap"
+                          : table.signals().explainLoss()));
     }
   }
 
@@ -204,6 +218,8 @@ public final class Connection implements Lane.User {
       end(isConfirmed() ? null : Failures.closeTimedOut(this, closing.timeout));
     } else if (liveness.isWatched()) {
       returnCredit(true);
+      flow.tick(!lane.isBackedUp());
+      offerRoom();
       Duration patience = table.settings().peerTimeout();
       if (liveness.silence(elapsed, lane.signsOfLife()) >= patience.toNanos()) {
         end(Failures.silent(this, patience));
@@ -223,10 +239,8 @@ public final class Connection implements Lane.User {
     table.ended(this);
     List.copyOf(subscribers).forEach(Subscriber::ended);
     for (Operation operation : pending.toList()) {
-      if (operation.isWaiting()) {
-        fail(operation);
-      } else {
-        operation.giveUpAt(table.clock().after(GRACE));
+      if (operation.isPendingOn(this)) {
+        operation.connectionEnded(this);
       }
     }
     if (released) {
@@ -313,20 +327,39 @@ public final class Connection implements Lane.User {
     return Failures.cutShort(operation, failure, released);
   }
 
-  /** Whether a send would go out now, or fail. If not, the owner hears when it would. */
-  public boolean hasRoom() {
-    return !takesSends() || flow.askForRoom();
+  /** As the other. When many operations fail at once, the later ones share an exception. */
+  public UcxException cutShort(Operation operation) {
+    return massFailure.of(operation, this, table.clock().now());
   }
 
-  /** Counts a message that goes to the lane, and spends its credit. */
-  public void countSent(long headerSize, long size) {
-    traffic.sent(size);
-    flow.spend(headerSize + size);
+  /**
+   * The peer takes no new requests. {@code finished} says that it has answered all that it took.
+   */
+  public void peerDrains(boolean finished) {
+    peerIsDraining = true;
+    peerHasDrained |= finished;
+  }
+
+  /** Whether a request that is sent now is likely to be handled. */
+  public boolean welcomesRequests() {
+    return takesSends() && !peerIsDraining;
+  }
+
+  /** Whether no handler has seen the requests that have had no answer. */
+  public boolean hasPeerDrained() {
+    return peerHasDrained;
+  }
+
+  /** Whether a send would go out now, or fail. If not, the owner hears when it would. */
+  public boolean hasRoom(boolean forReply) {
+    return !takesSends() || flow.askForRoom(forReply);
   }
 
   /** Undoes {@link FlowControl#queue}. */
-  public void sendEnded(long queuedBytes) {
-    flow.dequeue(queuedBytes);
+  public void sendEnded(long queuedBytes, boolean reply) {
+    if (flow.dequeue(queuedBytes, reply)) {
+      owner.queueShrank();
+    }
     offerRoom();
   }
 
@@ -337,19 +370,26 @@ public final class Connection implements Lane.User {
   }
 
   /**
-   * Returns the credit of a message that has been received or dropped.
+   * Returns the credit that is due.
    *
-   * @param newest whether no later one waits; one who works off a backlog soon owes plenty anyway
+   * @param unblocking whether a little is worth a message; one who works off a backlog soon owes
+   *     plenty anyway
    */
-  public void messageTaken(long headerAndBodySize, boolean newest) {
-    flow.owe(headerAndBodySize);
-    returnCredit(newest);
+  public void returnCredit(boolean unblocking) {
+    long window = flow.window().takeDue(unblocking);
+    if (window > 0) {
+      signal(Signal.CREDIT, window);
+    }
+    long envelopes = flow.envelopes().takeDue(unblocking);
+    if (envelopes > 0) {
+      signal(Signal.ENVELOPES, envelopes);
+    }
   }
 
-  /** As {@link #messageTaken}, for one that was {@linkplain FlowControl#hold held}. */
-  public void heldMessageTaken(long headerAndBodySize, boolean newest) {
-    flow.unhold(headerAndBodySize);
-    messageTaken(headerAndBodySize, newest);
+  /** A message that was held has been received or dropped; the newest if no later one waits. */
+  public void heldMessageTaken(boolean newest) {
+    flow.addHeldMessages(-1);
+    returnCredit(newest);
     table.retireIfSpent(this);
   }
 
@@ -378,8 +418,8 @@ public final class Connection implements Lane.User {
     return subscriber;
   }
 
-  /** Tells its messages from those of the other connections that have any here. */
-  public int id() {
+  /** Tells its messages from those of all other connections, past ones too. It is never 0. */
+  public long id() {
     return id;
   }
 
@@ -443,13 +483,6 @@ public final class Connection implements Lane.User {
     return false;
   }
 
-  private void returnCredit(boolean unblocking) {
-    long due = flow.takeCreditDue(unblocking);
-    if (due > 0) {
-      signal(Signal.CREDIT, due);
-    }
-  }
-
   private void signal(Signal signal, long argument) {
     if (isAlive()) {
       table.signals().send(this, signal, argument);
@@ -457,7 +490,7 @@ public final class Connection implements Lane.User {
   }
 
   private void fail(Operation operation) {
-    operation.finish(cutShort(operation.describe()));
+    operation.finish(cutShort(operation));
   }
 
   private Deadline deadlineIn(Duration timeout) {

@@ -4,11 +4,11 @@ import dev.ucxjava.ConnectFailedException;
 import dev.ucxjava.Traffic;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.lane.Lane;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,9 +19,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An engine's connections: gives them their ids, finds them, and passes steps and ticks on. */
+/** An engine's connections: makes them, and passes steps and ticks on. */
 public final class Connections {
-  /** Ids have 15 bits, and 0 stands for no sender. */
+  /** How many may be live at once. */
   public static final int MOST = 0x7fff;
 
   /** More steps than a shared-memory queue has entries. */
@@ -34,20 +34,21 @@ public final class Connections {
   private final Consumer<Connection> messageDropper;
   private final Set<Connection> live = new LinkedHashSet<>();
   private final List<Connection> closing = new ArrayList<>();
-  private final List<Connection> lost = new ArrayList<>();
+
+  /** A chain, as the cause of a loss may be that nothing can be allocated. */
+  private final Chain<Connection> lost = new Chain<>();
+
   private final List<Lane> uncut = new ArrayList<>();
   private final TrafficCounter sentByEnded = new TrafficCounter();
 
   /** Ended connections that still have messages, oldest first, and when those are dropped. */
   private final Map<Connection, Long> lingering = new LinkedHashMap<>();
 
-  private @Nullable Connection[] byId = new Connection[16];
-
   /** What {@link #all()} gave, until that changes; a tick so makes no garbage. */
   private @Nullable List<Connection> snapshot;
 
   private long nextDrop = Clock.NEVER;
-  private int lastId;
+  private long lastId;
   private int stepsSinceLoss;
 
   /** {@code messageDropper} throws away a connection's messages that nobody has claimed. */
@@ -71,15 +72,15 @@ public final class Connections {
       Duration timeout,
       Supplier<Lane> maker,
       Function<Connection, ? extends Owner> owners) {
-    int id = freeId();
+    if (live.size() >= MOST) {
+      throw new ConnectFailedException(
+          "a worker has at most " + MOST + " endpoints", UcxStatus.EXCEEDS_LIMIT);
+    }
     Lane lane = maker.get();
-    Connection connection = new Connection(id, name, lane, first, timeout, this);
+    Connection connection = new Connection(++lastId, name, lane, first, timeout, this);
     lane.reportTo(connection);
     connection.ownBy(owners.apply(connection));
-    if (id >= byId.length) {
-      byId = Arrays.copyOf(byId, 2 * id);
-    }
-    byId[id] = connection;
+
     live.add(connection);
     snapshot = null;
     step.raise();
@@ -96,11 +97,6 @@ public final class Connections {
 
   public int size() {
     return live.size();
-  }
-
-  /** The connection with that id. An ended one keeps it while it has messages here. */
-  private @Nullable Connection withId(int id) {
-    return id < byId.length ? byId[id] : null;
   }
 
   /** What all connections have sent, past ones too. */
@@ -133,9 +129,7 @@ public final class Connections {
       return;
     }
     stepsSinceLoss = 0;
-    List<Connection> ending = List.copyOf(lost);
-    lost.clear();
-    ending.forEach(Connection::endAsLost);
+    lost.toList().forEach(Connection::endAsLost);
     while (!uncut.isEmpty()) {
       uncut.removeLast().finishCut();
     }
@@ -173,7 +167,7 @@ public final class Connections {
   }
 
   void lost(Connection connection) {
-    lost.add(connection);
+    lost.add(connection.lostNode);
   }
 
   void ended(Connection connection) {
@@ -197,12 +191,9 @@ public final class Connections {
     messageDropper.accept(connection);
   }
 
-  /** Frees the id of an ended connection once no message bears it. */
+  /** Forgets an ended connection once it has no message left. */
   void retireIfSpent(Connection connection) {
-    if (connection.hasEnded()
-        && connection.flow().heldMessages() == 0
-        && connection.equals(byId[connection.id()])) {
-      byId[connection.id()] = null;
+    if (connection.hasEnded() && connection.flow().heldMessages() == 0) {
       lingering.remove(connection);
     }
   }
@@ -215,22 +206,5 @@ public final class Connections {
       }
     }
     nextDrop = lingering.values().stream().reduce(Clock.NEVER, Math::min);
-  }
-
-  private int freeId() {
-    for (int tries = 0; tries < MOST; tries++) {
-      lastId = lastId % MOST + 1;
-      if (withId(lastId) == null) {
-        return lastId;
-      }
-    }
-    for (Connection oldest : List.copyOf(lingering.keySet())) {
-      dropMessagesOf(oldest);
-      if (withId(oldest.id()) == null) {
-        return oldest.id();
-      }
-    }
-    throw new ConnectFailedException(
-        "a worker has at most " + MOST + " endpoints", UcxStatus.EXCEEDS_LIMIT);
   }
 }

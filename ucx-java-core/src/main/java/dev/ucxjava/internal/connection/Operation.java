@@ -152,13 +152,36 @@ public abstract class Operation extends Transfer {
     operations.pendingOn(connection).add(pendingNode);
   }
 
+  /** One end may end others, whose objects may be in use again by then. */
+  final boolean isPendingOn(Connection other) {
+    return pendingNode.isLinked() && connection == other;
+  }
+
+  /** Its connection has ended. */
+  protected void connectionEnded(Connection ended) {
+    if (isWaiting()) {
+      finish(ended.cutShort(this));
+    } else {
+      giveUpAt(operations.clock().after(Connection.GRACE));
+    }
+  }
+
+  protected final void letRunUnobserved() {
+    reportTo(Outcome.IGNORED);
+  }
+
+  /** Undoes {@link #enlist()}, where others stand for it. */
+  protected final void delist() {
+    pendingNode.unlink();
+  }
+
   /** Fails it because the connection takes no more sends. */
   public final void turnAway(Connection to) {
     if (to.isEnding()) {
       // The end is a few steps away, and knows the reason.
       enlist();
     } else {
-      finish(to.cutShort(describe()));
+      finish(to.cutShort(this));
     }
   }
 
@@ -187,7 +210,7 @@ public abstract class Operation extends Transfer {
     } else if (connection == null || !LaneStatus.isConnectionLoss(status)) {
       finish(Failures.ofOperation(describe(), status));
     } else if (connection.hasEnded()) {
-      finish(connection.cutShort(describe()));
+      finish(connection.cutShort(this));
     } else if (speaksForConnection()) {
       // The connection's end will fail it, with a better reason than this status.
       enter(Stage.WAITING);
@@ -229,6 +252,11 @@ public abstract class Operation extends Transfer {
   /** Whether a lost connection, reported for this operation, is surely that of its own. */
   protected boolean speaksForConnection() {
     return true;
+  }
+
+  /** The failure to report in place of that one. */
+  protected UcxException explain(UcxException failure) {
+    return failure;
   }
 
   /** Called when a lane has carried it out. */
@@ -282,7 +310,7 @@ public abstract class Operation extends Transfer {
 
   private void conclude(Stage last, @Nullable UcxException failure) {
     enter(last);
-    this.failure = failure;
+    this.failure = failure == null ? null : explain(failure);
     pendingNode.unlink();
     leave();
   }

@@ -14,6 +14,7 @@ public record Settings(
     Duration stallWarning,
     long maxMessageSize,
     long receiveWindow,
+    long envelopeBudget,
     long sendQueueLimit,
     byte[] secret,
     boolean requireUcx) {}

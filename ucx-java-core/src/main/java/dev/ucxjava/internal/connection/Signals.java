@@ -10,8 +10,10 @@ public interface Signals {
     /** This side holds all that the acknowledgement counted, and cuts the connection. */
     DONE,
 
-    /** The argument is the credit that is returned. */
-    CREDIT
+    /** The argument is the part of the window that is returned. */
+    CREDIT,
+    /** The argument is the part of the budget of envelopes that is returned. */
+    ENVELOPES
   }
 
   void send(Connection to, Signal signal, long argument);

@@ -8,6 +8,7 @@ import dev.ucxjava.internal.lane.Networks;
 import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.lane.socket.SocketNetwork;
 import dev.ucxjava.internal.lane.ucx.UcxContexts;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.Payloads;
 import java.util.List;
 import java.util.Map;
@@ -39,9 +40,9 @@ public final class ContextCore implements Networks {
   private volatile boolean closed;
   private boolean released;
 
-  public ContextCore(Map<String, String> options, boolean remoteMemory) {
+  public ContextCore(Map<String, String> options, boolean remoteMemory, long poolLimit) {
     this.remoteMemory = remoteMemory;
-    this.ucx = new UcxContexts(options, remoteMemory);
+    this.ucx = new UcxContexts(options, remoteMemory, new BufferPool(poolLimit));
     this.slowdowns = ucx.slowdowns();
     this.payloads = ucx.payloads();
   }

@@ -11,7 +11,9 @@ import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.connection.StepRequest;
 import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.lane.Networks;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.transfer.Mailbox;
+import dev.ucxjava.internal.transfer.PoolQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,6 +42,7 @@ public final class Engine {
   private final WireProtocol protocol;
   private final Parts parts;
   private final Connections connections;
+  private final PoolQueue poolQueue;
   private final Report report;
   private final Object destruction = new Object();
 
@@ -47,6 +50,8 @@ public final class Engine {
   private long lastClockReading;
 
   private boolean stepsAreRare;
+  private int startedAtLastTick;
+  private int startedBeforeLastTick;
 
   /** {@code later} takes user code, to be run outside the engine. It may only record. */
   public Engine(
@@ -66,6 +71,7 @@ public final class Engine {
     this.network = protocol.network();
     this.parts = protocol.parts();
     this.connections = parts.connections();
+    this.poolQueue = parts.transfers().poolQueue();
     this.report = new Report(parts, network, settings.stallWarning());
   }
 
@@ -81,6 +87,10 @@ public final class Engine {
     boolean worked = network.progress(stepsAreRare);
     worked |= protocol.readArrivals();
     worked |= network.completeTransfers();
+    if (poolQueue.isStirred()) {
+      poolQueue.advance();
+      worked = true;
+    }
     if (stepRequest.isRaised() || (worked && connections.anyClosing()) || connections.anyEnding()) {
       tendConnections(worked);
       worked = true;
@@ -98,10 +108,18 @@ public final class Engine {
 
   /** Whether something was started since the last step that needs further steps. */
   public boolean awaitsProgress() {
-    return stepRequest.isRaised() || network.awaitsProgress() || connections.anyEnding();
+    return stepRequest.isRaised()
+        || network.awaitsProgress()
+        || connections.anyEnding()
+        || poolQueue.isStirred();
   }
 
-  /** Whether a lane is busy with an operation, which a little patience is likely to see end. */
+  /** Whether a lane has lately begun an operation, which a little patience is likely to see end. */
+  public boolean expectsTransferToEnd() {
+    return network.transfersStarted() != startedBeforeLastTick && isTransferring();
+  }
+
+  /** Whether a lane has an operation, however old. */
   public boolean isTransferring() {
     return network.transfersInFlight() > 0;
   }
@@ -200,8 +218,14 @@ public final class Engine {
     parts.exports().tick();
     parts.imports().tick();
     report.warnOfStalls(previous);
+    poolQueue.stir();
+    startedBeforeLastTick = startedAtLastTick;
+    startedAtLastTick = network.transfersStarted();
+    BufferPool pool = parts.transfers().payloads().pool();
     // The pool serves many engines, and so keeps the process's time.
-    parts.transfers().payloads().pool().trim(System.nanoTime());
+    if (pool.isTrimDue(System.nanoTime())) {
+      operations.later().execute(pool::trim);
+    }
   }
 
   /**
@@ -219,6 +243,7 @@ public final class Engine {
   /** Makes sure that nothing uses the network again. Returns what to run once it is gone. */
   private Runnable seal(UcxException failure) {
     operations.failUnbound(failure);
+    poolQueue.close();
     parts.transfers().mailbox().close();
     network.completeTransfers();
     operations.close();

@@ -1,15 +1,16 @@
 package dev.ucxjava.internal.engine;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ucxjava.internal.connect.Connector;
 import dev.ucxjava.internal.connect.ManagedAddressBook;
 import dev.ucxjava.internal.connect.ManagedHandshake;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Failures;
+import dev.ucxjava.internal.connection.FlowControl;
 import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.lane.Arrivals;
+import dev.ucxjava.internal.lane.Arrivals.Standing;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Network;
@@ -21,6 +22,7 @@ import dev.ucxjava.internal.transfer.InboundMessage;
 import dev.ucxjava.internal.transfer.Mailbox;
 import dev.ucxjava.internal.transfer.ManagedDialect;
 import dev.ucxjava.internal.transfer.Receiver;
+import dev.ucxjava.internal.transfer.Rejection;
 import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.internal.transfer.WireFormat;
 import dev.ucxjava.internal.transfer.WireFormat.Kind;
@@ -70,23 +72,25 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   }
 
   @Override
-  public void tagArrived(Lane.User from, long tag, long size, long handle) {
+  public void tagArrived(Lane.User from, long tag, long size, long handle, Standing standing) {
     Connection sender = (Connection) from;
     String violation =
         sender.isConnecting() || !WireFormat.isValid(tag)
             ? "it sent a tag before its hello, or one that is out of range"
-            : excessOf(sender, size);
+            : excessOf(sender, size, standing, WireFormat.isReply(tag));
     if (violation != null) {
       network.arrivals().drop(Arrivals.Form.TAGGED, handle);
       sender.end(Failures.violation(sender, violation));
     } else {
-      receiver.arrived(sender, tag, size, handle);
+      receiver.arrived(sender, tag, size, handle, standing);
     }
   }
 
   @Override
   public void messageArrived(
-      Lane.User from, long header, int headerSize, Arrivals.Form form, long handle, long size) {
+      Lane.User from, long header, int headerSize, Standing standing, long handle, long size) {
+    Arrivals.Form form =
+        standing == Standing.WHOLE ? Arrivals.Form.EAGER : Arrivals.Form.RENDEZVOUS;
     Connection sender = (Connection) from;
     InboundMessage message = mailbox.describe(sender, 0, header, headerSize, form, handle, size);
     Kind kind = headerSize < Long.BYTES ? null : WireFormat.kindOf(message.word(0));
@@ -99,9 +103,10 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
       violation = "its hello is missing or came twice";
     } else {
       message.identify(kind, WireFormat.idOf(message.word(0)));
-      violation = kind.isControl() ? obey(sender, kind, message) : excessOf(sender, size);
+      violation =
+          kind.isControl() ? obey(sender, kind, message) : excessOf(sender, size, standing, false);
       if (violation == null && !kind.isControl()) {
-        mailbox.accept(message);
+        mailbox.accept(message, standing);
         return;
       }
     }
@@ -118,11 +123,15 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   }
 
   /** Says which limit of our hello a message of that size breaks, if any, before it is held. */
-  private @Nullable String excessOf(Connection sender, long size) {
+  private @Nullable String excessOf(
+      Connection sender, long size, Standing standing, boolean reply) {
     if (size > maxMessageSize) {
       return "it sent " + size + " bytes, over the maxMessageSize of " + maxMessageSize;
     }
-    return sender.flow().isPeerBlocked() ? "it sent a message without credit" : null;
+    boolean free = reply && standing != Standing.WHOLE;
+    return !free && Mailbox.creditOf(sender, standing).isPeerBlocked()
+        ? "it sent a message without credit"
+        : null;
   }
 
   /** Acts on a control message, and returns what is wrong with it, if anything. */
@@ -133,8 +142,9 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
       case HELLO -> {
         return handshake.helloArrived(sender, message);
       }
-      case CREDIT -> {
-        if (!sender.flow().grant(argument)) {
+      case CREDIT, ENVELOPES -> {
+        FlowControl flow = sender.flow();
+        if (!flow.regain(kind == Kind.CREDIT ? flow.window() : flow.envelopes(), argument)) {
           return "it granted a credit of " + argument;
         }
         transfers.sender().resume(sender);
@@ -143,9 +153,12 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
       case ACKNOWLEDGE -> sender.acknowledgementArrived(argument);
       case DONE -> sender.doneArrived();
       case REFUSAL -> {
-        String reason = new String(message.header().toArray(JAVA_BYTE), UTF_8);
-        transfers.requests().refusalArrived(sender, argument, reason);
+        if (!hasOperand) {
+          return "it refused a message without a code";
+        }
+        transfers.requests().refusalArrived(sender, argument, Rejection.decode(message.header()));
       }
+      case CANCEL -> mailbox.cancelArrived(sender, argument);
       case ATTACH -> {
         if (!hasOperand) {
           return "it asked for a region without naming it";

@@ -63,7 +63,7 @@ final class PlainProtocol implements WireProtocol, PlainNetwork.MessageSink, Pla
   public boolean readArrivals() {
     boolean any = !recorded.isEmpty();
     for (InboundMessage message = recorded.poll(); message != null; message = recorded.poll()) {
-      mailbox.accept(message);
+      mailbox.accept(message, Arrivals.Standing.WHOLE);
     }
     any |= network.drainTags(this);
     return streams.drain() || any;
@@ -84,6 +84,6 @@ final class PlainProtocol implements WireProtocol, PlainNetwork.MessageSink, Pla
 
   @Override
   public void arrived(long tag, long size, long handle) {
-    receiver.arrived(null, tag, size, handle);
+    receiver.arrived(null, tag, size, handle, Arrivals.Standing.WHOLE);
   }
 }

@@ -124,7 +124,7 @@ final class Report {
 
   private String describe(InboundMessage message) {
     Connection sender = message.sender();
-    boolean blocking = sender != null && sender.flow().isPeerBlocked();
+    boolean blocking = sender != null && sender.flow().envelopes().isPeerBlocked();
     return message.describe(transfers.dialect())
         + ", "
         + message.describeWait()

@@ -21,6 +21,15 @@ public interface Arrivals {
     }
   }
 
+  /** How much of a message its sender has sent. */
+  enum Standing {
+    WHOLE,
+    /** Its body waits for a receive. */
+    OFFERED,
+    /** Its body waits for a receive, or for room in the window. */
+    DEFERRED
+  }
+
   /** Has the active messages with that id reported from now on, if they are not anyway. */
   default void acceptMessages(int id) {}
 
@@ -30,10 +39,21 @@ public interface Arrivals {
    */
   int fetch(Transfer receive, Form form, long handle, @Nullable Lane from);
 
-  /** In place of a fetch, hands over the block that holds the whole body, if one does. */
-  default @Nullable Block adopt(long handle) {
+  /** Has a deferred body come now, to be kept until it is fetched. */
+  default void fetchAhead(long handle) {}
+
+  /** The block that holds the whole body, if one does. It lasts until the fetch or the drop. */
+  default @Nullable Block blockOf(long handle) {
     return null;
   }
+
+  /** Whether a fetch would fail, and write nothing. */
+  default boolean isLost(long handle) {
+    return false;
+  }
+
+  /** Copies all of a message from host memory, and returns a {@link LaneStatus}. */
+  int copy(long from, Transfer receive);
 
   /** Throws a message away; its sender sees success. */
   void drop(Form form, long handle);

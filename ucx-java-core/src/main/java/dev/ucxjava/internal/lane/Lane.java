@@ -45,6 +45,19 @@ public interface Lane {
   /** Sends an active message. Like the body, the header must stay valid until it ends. */
   int sendMessage(Transfer send, int id, long header, long headerSize, Delivery delivery);
 
+  /** Whether such a body is better left here until a receive asks for it. */
+  default boolean prefersOffer(Transfer send) {
+    return false;
+  }
+
+  /**
+   * Sends a message without its body, which the peer asks for when it has room or a receive. The
+   * header is 0 for a tag message.
+   */
+  default int sendDeferred(Transfer send, long tag, long header, long headerSize) {
+    throw new UnsupportedOperationException("this lane has no window");
+  }
+
   /** Appends to the lane's own byte stream. */
   default int sendStream(Transfer send) {
     throw new UnsupportedOperationException("this lane has no stream of its own");

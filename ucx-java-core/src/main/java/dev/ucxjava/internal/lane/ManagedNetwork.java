@@ -11,11 +11,16 @@ public interface ManagedNetwork extends Network {
    * now or later, and is 0 if there is nothing to fetch.
    */
   interface Sink {
-    void tagArrived(Lane.User from, long tag, long size, long handle);
+    void tagArrived(Lane.User from, long tag, long size, long handle, Arrivals.Standing standing);
 
     /** The header is valid only during this call. */
     void messageArrived(
-        Lane.User from, long header, int headerSize, Arrivals.Form form, long handle, long size);
+        Lane.User from,
+        long header,
+        int headerSize,
+        Arrivals.Standing standing,
+        long handle,
+        long size);
 
     /** The part of a region that a peer wants to put to or get from, or null if it may not. */
     @Nullable Transfer accessAsked(

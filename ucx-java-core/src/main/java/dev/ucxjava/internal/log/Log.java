@@ -66,7 +66,7 @@ public final class Log {
       } else {
         dropped++;
       }
-      if (writer == null) {
+      if (writer == null || !writer.isAlive()) {
         writer = Thread.ofPlatform().daemon().name("ucx-log").start(Log::write);
       }
     }

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.memory;
 
-import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -8,23 +7,21 @@ import java.lang.foreign.MemorySegment;
  * went back to the pool sees stale bytes and cannot crash.
  */
 public final class Block extends MemoryOwner {
-  private static final long CACHE_LINE = 64;
+  private static final PoolBudget.Use[] USES = PoolBudget.Use.values();
 
-  /** The largest page size of any Linux platform; dropping pages needs an aligned start. */
-  private static final long PAGE = 64 << 10;
+  final Slab slab;
+  final int index;
 
-  final int sizeClass;
-  long idleSince;
-
-  private final BufferPool pool;
   private final MemorySegment memory;
 
-  Block(BufferPool pool, int sizeClass, long capacity) {
+  /** A number, which G1 does not fence. */
+  private int use;
+
+  Block(Slab slab, int index, MemorySegment memory) {
     super(MemoryKind.HOST);
-    this.pool = pool;
-    this.sizeClass = sizeClass;
-    long address = NativeMemory.allocate(capacity, capacity >= PAGE ? PAGE : CACHE_LINE);
-    this.memory = NativeMemory.freedWhenUnreachable(address, capacity);
+    this.slab = slab;
+    this.index = index;
+    this.memory = memory;
   }
 
   public long address() {
@@ -67,8 +64,13 @@ public final class Block extends MemoryOwner {
   }
 
   @Override
+  public long pooledBytes() {
+    return capacity();
+  }
+
+  @Override
   protected void free() {
-    pool.recycle(this);
+    slab.pool.recycle(this);
   }
 
   @Override
@@ -80,8 +82,13 @@ public final class Block extends MemoryOwner {
     MemorySegment.copy(source, offset, memory, 0, size);
   }
 
-  void dropPages() {
-    NativeMemory.dropPages(address(), capacity() & -PAGE);
+  PoolBudget.Use use() {
+    return USES[use];
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  void useAs(PoolBudget.Use next) {
+    use = next.ordinal();
   }
 
   MemorySegment.Scope scope() {

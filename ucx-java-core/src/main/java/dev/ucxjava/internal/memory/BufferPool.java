@@ -1,167 +1,238 @@
 package dev.ucxjava.internal.memory;
 
-import java.util.ArrayDeque;
+import dev.ucxjava.internal.memory.PoolBudget.Use;
+import dev.ucxjava.internal.os.MemoryLimit;
 import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Host memory for use per message, in four sizes to each doubling. Small blocks are kept for good.
- * Large ones keep their pages only while they are few and recently used.
+ * Host memory for use per message, within a limit. Each block has unspecified contents and one
+ * reference. Memory that has been idle for a few seconds goes back to the system. For any thread.
  */
 public final class BufferPool {
-  private static final int SMALLEST_SHIFT = 6;
-  private static final int LARGEST_SHIFT = 46;
-  private static final long LARGE = 64 << 10;
-  private static final long MOST_WARM_BYTES = 128 << 20;
-  private static final long WARM_NANOS = TimeUnit.SECONDS.toNanos(5);
+  /** A receive under this size passes those that wait for room. */
+  public static final long SHORT = 4096;
 
-  private final List<ArrayDeque<Block>> idle = new ArrayList<>();
-  private final List<Block> all = new ArrayList<>();
+  private static final long LEAST_DEFAULT_LIMIT = 256 << 20;
 
-  /** Large idle blocks that still have their pages, oldest first. Also guards its byte count. */
-  private final ArrayDeque<Block> warm = new ArrayDeque<>();
+  /** So much idle memory may stay although other sizes are in demand. */
+  private static final long SPARE_BYTES = 128 << 20;
 
-  private long warmBytes;
-  private volatile boolean closed;
+  private static final long ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
+  private static final int IDLE_ROUNDS = 2;
 
-  /** An empty pool. */
-  public BufferPool() {
-    for (int i = 0; i <= sizeClass(1L << LARGEST_SHIFT); i++) {
-      idle.add(new ArrayDeque<>(0));
+  private final PoolBudget budget;
+  private final Slabs slabs = new Slabs(this);
+  private final List<Runnable> watchers = new ArrayList<>();
+  private long lastRound = System.nanoTime();
+  private boolean closed;
+
+  public BufferPool(long limit) {
+    this.budget = new PoolBudget(limit);
+  }
+
+  /** Half of what the process may use beyond its heap. */
+  public static long defaultLimit() {
+    return Math.max(
+        LEAST_DEFAULT_LIMIT, (MemoryLimit.ofProcess() - Runtime.getRuntime().maxMemory()) / 2);
+  }
+
+  /** What a block of that size counts against the limit. */
+  public static long capacityFor(long size) {
+    return size > Slabs.LARGEST ? size : Slabs.capacity(Slabs.sizeClass(size));
+  }
+
+  /** A block for the library's own needs, which something else bounds. */
+  public synchronized Block take(long size) {
+    return take(size, Use.OTHER);
+  }
+
+  /**
+   * A block for the user, or for a copy of the user's bytes.
+   *
+   * @throws PoolFullException at the limit
+   */
+  public synchronized Block takeWithinLimit(long size) {
+    long capacity = capacityFor(size);
+    if (capacity > budget.limit || !budget.admitsOther(capacity)) {
+      throw new PoolFullException(size, capacity <= budget.limit, budget.inUse(), budget.limit);
+    }
+    return take(size, Use.OTHER);
+  }
+
+  /** A block for a message that nobody has asked for yet. */
+  public synchronized Block takeToKeep(long size) {
+    return take(size, Use.KEPT);
+  }
+
+  /** A block for a receive, or null if that has to wait. */
+  public synchronized @Nullable Block takeToReceive(long size) {
+    return size <= Slabs.LARGEST && admitsReceive(capacityFor(size))
+        ? take(size, Use.RECEIVED)
+        : null;
+  }
+
+  /** A block for each size that is not 0, or null if they have to wait. */
+  public synchronized @Nullable Block @Nullable [] takeToReceive(long[] sizes, boolean regardless) {
+    if (!regardless && !admitsReceive(capacityFor(sizes))) {
+      return null;
+    }
+    @Nullable Block[] blocks = new Block[sizes.length];
+    try {
+      for (int i = 0; i < sizes.length; i++) {
+        blocks[i] = sizes[i] == 0 ? null : take(sizes[i], Use.RECEIVED);
+      }
+    } catch (OutOfMemoryError e) {
+      Arrays.stream(blocks).filter(Objects::nonNull).forEach(Block::release);
+      throw e;
+    }
+    return blocks;
+  }
+
+  /** Counts a block that is in use as a receive's, unless that has to wait. */
+  public synchronized boolean passToReceive(Block block, boolean regardless) {
+    budget.add(block.use(), -block.capacity());
+    boolean admitted = regardless || block.use() == Use.RECEIVED || admitsReceive(block.capacity());
+    if (admitted) {
+      block.useAs(Use.RECEIVED);
+    }
+    budget.add(block.use(), block.capacity());
+    return admitted;
+  }
+
+  /** Counts a block that is in use as that of a message which nobody has asked for. */
+  public synchronized void passToKeep(Block block) {
+    budget.add(block.use(), -block.capacity());
+    block.useAs(Use.KEPT);
+    budget.add(Use.KEPT, block.capacity());
+    tellWatchers();
+  }
+
+  /** Why blocks of those sizes could never be received together, or null if they could. */
+  public @Nullable String whyNeverReceived(long... sizes) {
+    return capacityFor(sizes) <= budget.largestReceive()
+        ? null
+        : "receives may fill only "
+            + budget.largestReceive()
+            + " bytes of the poolLimit of "
+            + budget.limit
+            + "; raise that, or receive into memory of your own";
+  }
+
+  /** Has the watcher called once, when a block next comes back. It must return at once. */
+  public synchronized void watch(Runnable watcher) {
+    if (!watchers.contains(watcher)) {
+      watchers.add(watcher);
     }
   }
 
-  /** A block of at least that size, with unspecified contents and one reference. */
-  public Block take(long size) {
-    if (size > 1L << LARGEST_SHIFT) {
-      throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
-    }
-    int sizeClass = sizeClass(size);
-    Block block = capacity(sizeClass) >= LARGE ? takeWarm(sizeClass) : null;
-    if (block == null) {
-      ArrayDeque<Block> stack = idle.get(sizeClass);
-      synchronized (stack) {
-        block = stack.pollLast();
-      }
-    }
-    if (block == null) {
-      return create(sizeClass);
-    }
-    block.revive();
-    return block;
+  public synchronized void unwatch(Runnable watcher) {
+    watchers.remove(watcher);
   }
 
-  /** Gives back the pages of large blocks that have long been idle. */
-  public void trim(long now) {
-    synchronized (warm) {
-      while (!warm.isEmpty() && now - warm.getFirst().idleSince > WARM_NANOS) {
-        coolOldest();
-      }
+  /** Keeps the time. Returns true if {@link #trim()} has work, which can take milliseconds. */
+  public synchronized boolean isTrimDue(long now) {
+    if (now - lastRound < ROUND_NANOS) {
+      return false;
     }
+    lastRound = now;
+    return slabs.age() >= IDLE_ROUNDS;
+  }
+
+  /** Gives back the pages that have long been idle. */
+  public void trim() {
+    List<Slab> idle;
+    synchronized (this) {
+      idle = slabs.withdraw(IDLE_ROUNDS, 0);
+    }
+    cool(idle);
   }
 
   /** The bytes of blocks that are in use, by a buffer or by an operation. */
-  public long bytesInUse() {
-    long bytes = 0;
-    synchronized (all) {
-      for (Block block : all) {
-        bytes += block.isInUse() ? block.capacity() : 0;
-      }
-    }
-    return bytes;
+  public synchronized long bytesInUse() {
+    return budget.inUse();
   }
 
   /** Leaves every block to the collector, which frees it once no segment refers to it. */
-  public void close() {
-    synchronized (all) {
-      closed = true;
-      all.forEach(block -> MemoryOwners.unregister(block.scope()));
-      all.clear();
-    }
-    trim(System.nanoTime() + 2 * WARM_NANOS);
-    for (ArrayDeque<Block> stack : idle) {
-      synchronized (stack) {
-        stack.clear();
-      }
-    }
+  public synchronized void close() {
+    closed = true;
+    cool(slabs.withdraw(0, 0));
+    slabs.disown();
   }
 
-  void recycle(Block block) {
-    if (block.capacity() < LARGE) {
-      keep(block);
-      return;
-    }
-    synchronized (warm) {
-      block.idleSince = System.nanoTime();
-      warm.addLast(block);
-      warmBytes += block.capacity();
-      // Two of any size stay warm, or a stream of huge messages would fault in every page anew.
-      long limit = closed ? 0 : Math.max(MOST_WARM_BYTES, 2 * block.capacity());
-      while (warmBytes > limit) {
-        coolOldest();
-      }
-    }
-  }
-
-  private @Nullable Block takeWarm(int sizeClass) {
-    synchronized (warm) {
-      Block newest = warm.peekLast();
-      if (newest != null && newest.sizeClass == sizeClass) {
-        warmBytes -= newest.capacity();
-        return warm.removeLast();
-      }
-      for (Iterator<Block> blocks = warm.descendingIterator(); blocks.hasNext(); ) {
-        Block block = blocks.next();
-        if (block.sizeClass == sizeClass) {
-          blocks.remove();
-          warmBytes -= block.capacity();
-          return block;
-        }
-      }
-      return null;
-    }
-  }
-
-  private void coolOldest() {
-    Block block = warm.removeFirst();
-    warmBytes -= block.capacity();
-    block.dropPages();
-    keep(block);
-  }
-
-  private void keep(Block block) {
+  synchronized void recycle(Block block) {
+    budget.add(block.use(), -block.capacity());
     if (!closed) {
-      ArrayDeque<Block> stack = idle.get(block.sizeClass);
-      synchronized (stack) {
-        stack.addLast(block);
-      }
+      slabs.takeBack(block);
+    } else if (block.slab.isLarge()) {
+      block.slab.dropPages();
     }
+    tellWatchers();
   }
 
-  private Block create(int sizeClass) {
-    Block block = new Block(this, sizeClass, capacity(sizeClass));
-    synchronized (all) {
-      if (!closed) {
-        all.add(block);
-        MemoryOwners.register(block.scope(), block);
-      }
+  private boolean admitsReceive(long capacity) {
+    return capacity == 0 || budget.admitsReceive(capacity, capacity < SHORT);
+  }
+
+  private Block take(long size, Use use) {
+    if (size > Slabs.LARGEST) {
+      throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
+    }
+    int sizeClass = Slabs.sizeClass(size);
+    if (!slabs.hasWarmBlock(sizeClass)) {
+      makeWayFor(size);
+    }
+    Block block = slabs.take(sizeClass);
+    block.useAs(use);
+    budget.add(use, block.capacity());
+    if (closed) {
+      slabs.disown();
     }
     return block;
   }
 
-  static int sizeClass(long size) {
-    if (size <= 1 << SMALLEST_SHIFT) {
-      return 0;
+  /** New pages are about to be touched, so those of other sizes go if they are many. */
+  private void makeWayFor(long size) {
+    long needed = budget.inUse() + size;
+    long spare = Math.clamp(budget.limit - needed, 0, Math.max(SPARE_BYTES, needed));
+    if (slabs.warmBytes() - budget.inUse() > spare) {
+      cool(slabs.withdraw(0, budget.inUse() + spare / 2));
     }
-    int shift = 63 - Long.numberOfLeadingZeros(size - 1);
-    int quarter = (int) ((size - 1) >>> (shift - 2)) & 3;
-    return (shift - SMALLEST_SHIFT) * 4 + quarter + 1;
   }
 
-  static long capacity(int sizeClass) {
-    return (4L + sizeClass % 4) << (sizeClass / 4 + SMALLEST_SHIFT - 2);
+  /** Small slabs go altogether, as their blocks can cost the heap more than they hold. */
+  private void cool(List<Slab> withdrawn) {
+    for (Slab slab : withdrawn) {
+      slab.dropPages();
+      synchronized (this) {
+        if (slab.isLarge() && !closed) {
+          slabs.keepCold(slab);
+        } else {
+          slab.disown();
+        }
+      }
+    }
+  }
+
+  private void tellWatchers() {
+    while (!watchers.isEmpty()) {
+      watchers.removeLast().run();
+    }
+  }
+
+  /** A peer names the sizes, so the sum must not overflow. */
+  private static long capacityFor(long[] sizes) {
+    long sum = 0;
+    for (long size : sizes) {
+      sum =
+          Math.min(
+              sum + (size == 0 ? 0 : capacityFor(Math.min(size, Slabs.LARGEST))),
+              Long.MAX_VALUE / 4);
+    }
+    return sum;
   }
 }

@@ -46,7 +46,7 @@ public final class ByteQueue {
   public void append(MemorySegment source, long offset, long size) {
     Chunk last = chunks.peekLast();
     if (last == null || last.memory.byteSize() - last.end < size) {
-      last = new Chunk(pool.take(Math.max(size, SHARED_BLOCK)), 0);
+      last = new Chunk(pool.takeWithinLimit(Math.max(size, SHARED_BLOCK)), 0);
       chunks.addLast(last);
     }
     MemorySegment.copy(source, offset, last.memory, last.end, size);

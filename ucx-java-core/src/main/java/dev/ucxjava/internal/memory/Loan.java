@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,7 @@ public final class Loan extends MemoryOwner {
   private final @Nullable MemoryOwner underlying;
   private final Runnable released;
   private final Origin origin;
+  private final AtomicInteger handles = new AtomicInteger(1);
 
   private record Extent(long start, long end, long number, @Nullable Loan loan) {}
 
@@ -68,6 +70,18 @@ public final class Loan extends MemoryOwner {
   /** Sets the process's one watcher, for memory that is not the library's own. */
   public static void watchReturns(Watcher newWatcher) {
     watcher = newWatcher;
+  }
+
+  @Override
+  public boolean tryAddHandle() {
+    return handles.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+  }
+
+  @Override
+  public void closeHandle() {
+    if (handles.decrementAndGet() == 0) {
+      end();
+    }
   }
 
   /** Takes no new operation, and drops the lender's reference. Call it once. */

@@ -82,6 +82,21 @@ public abstract class MemoryOwner {
     return 0;
   }
 
+  /** How much of the pool it keeps in use. */
+  public long pooledBytes() {
+    return 0;
+  }
+
+  /** Adds a reference for a further handle of the user's, unless the last is gone. */
+  public boolean tryAddHandle() {
+    return tryRetain();
+  }
+
+  /** Drops the reference of one of the user's handles. */
+  public void closeHandle() {
+    release();
+  }
+
   /** Whether memory that an operation's own segment does not stand for has been closed. */
   public boolean isClosed() {
     return false;

@@ -1,6 +1,9 @@
 package dev.ucxjava.internal.memory;
 
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +39,19 @@ public final class MemoryOwners {
     requireAlive(segment);
     Loan loan = Loan.pinCovering(segment, offset, length);
     return loan != null ? loan : pinScope(segment.scope());
+  }
+
+  /** As {@link #pin}, for each of the segments that has an owner. */
+  public static List<MemoryOwner> pinAll(List<MemorySegment> segments) {
+    List<MemoryOwner> owners = new ArrayList<>();
+    try {
+      segments.forEach(
+          each -> Optional.ofNullable(pin(each, 0, each.byteSize())).ifPresent(owners::add));
+    } catch (RuntimeException e) {
+      MemoryOwner.releaseAfter(e, owners.iterator(), Runnable::run);
+      throw e;
+    }
+    return owners;
   }
 
   static @Nullable MemoryOwner pinScope(MemorySegment.Scope scope) {

@@ -21,13 +21,14 @@ public final class Payloads {
   private static final long LARGE_COPY = 1 << 20;
   private static final Thread NOBODY = new Thread(null, null, "ucx-nobody", 0, false);
 
-  private final BufferPool pool = new BufferPool();
+  private final BufferPool pool;
   private final Set<MemoryKind> unsupported;
   private final LongAdder bytesCopied = new LongAdder();
   private final AtomicBoolean largeCopyLogged = new AtomicBoolean();
 
   /** Rules for a UCX context that cannot move the given kinds of memory. */
-  public Payloads(Set<MemoryKind> unsupported) {
+  public Payloads(BufferPool pool, Set<MemoryKind> unsupported) {
+    this.pool = pool;
     this.unsupported = unsupported;
   }
 
@@ -59,7 +60,7 @@ public final class Payloads {
       throw new IllegalArgumentException("cannot receive into a read-only segment");
     }
     MemoryOwner owner = pin(into, offset, length);
-    if (owner == null && !into.isAccessibleBy(NOBODY)) {
+    if (owner == null && !isForAnyThread(into)) {
       throw confined();
     }
     return owner;
@@ -78,9 +79,13 @@ public final class Payloads {
     }
   }
 
+  public static boolean isForAnyThread(MemorySegment segment) {
+    return segment.isAccessibleBy(NOBODY);
+  }
+
   /** A block with a copy of the bytes. */
   public Block copyOf(MemorySegment data, long offset, long length) {
-    Block block = pool.take(length);
+    Block block = pool.takeWithinLimit(length);
     try {
       block.fill(data, offset, length);
     } catch (RuntimeException e) {
@@ -93,8 +98,9 @@ public final class Payloads {
 
   /** A block to stand in for a segment that so many bytes are to be copied to. */
   public Block standIn(long length) {
+    Block block = pool.takeWithinLimit(length);
     countCopy(length);
-    return pool.take(length);
+    return block;
   }
 
   /** Copies a message that was received into the pool to where it belongs. */

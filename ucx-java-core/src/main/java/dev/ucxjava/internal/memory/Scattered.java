@@ -83,6 +83,11 @@ public final class Scattered extends MemoryOwner {
   }
 
   @Override
+  public long pooledBytes() {
+    return owners.stream().mapToLong(MemoryOwner::pooledBytes).sum();
+  }
+
+  @Override
   public boolean isClosed() {
     return segments.stream().anyMatch(segment -> !segment.scope().isAlive());
   }
@@ -159,7 +164,7 @@ public final class Scattered extends MemoryOwner {
       return;
     }
     long length = members.stream().mapToLong(MemorySegment::byteSize).sum();
-    Block block = payloads.pool().take(length);
+    Block block = payloads.pool().takeWithinLimit(length);
     runs.add(new Run(members, size, block));
     add(block, block.address(), length);
     if (sending) {

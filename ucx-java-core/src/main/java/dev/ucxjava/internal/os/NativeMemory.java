@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import dev.ucxjava.internal.bindings.libc.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 
 /** The C heap, by address. Nothing here is checked: the caller vouches for every address. */
 public final class NativeMemory {
@@ -70,6 +71,12 @@ public final class NativeMemory {
   public static MemorySegment freedWhenUnreachable(long address, long size) {
     return MemorySegment.ofAddress(address)
         .reinterpret(size, Arena.ofAuto(), memory -> free(memory.address()));
+  }
+
+  /** A slice that can be told from others by its scope, and that keeps the whole reachable. */
+  public static MemorySegment sliceWithOwnScope(MemorySegment whole, long offset, long size) {
+    return MemorySegment.ofAddress(whole.address() + offset)
+        .reinterpret(size, Arena.ofAuto(), _ -> Reference.reachabilityFence(whole));
   }
 
   public static void write(MemorySegment source, long offset, long address, long size) {

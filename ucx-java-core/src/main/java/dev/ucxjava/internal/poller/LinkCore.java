@@ -56,7 +56,7 @@ public final class LinkCore implements Owner {
 
   public boolean send(long tag, MemorySegment data, long offset, long length, long token) {
     transfers.dialect().checkTag(tag);
-    if (!hasRoomFor(data, offset, length)) {
+    if (!hasRoomFor(data, offset, length, false)) {
       return false;
     }
     MemoryOwner memory = transfers.payloads().forSending(data, offset, length);
@@ -67,7 +67,7 @@ public final class LinkCore implements Owner {
   public boolean sendMessage(
       int id, MemorySegment header, MemorySegment body, long offset, long length, long token) {
     transfers.limits().checkMessage(id, header);
-    if (!hasRoomFor(body, offset, length)) {
+    if (!hasRoomFor(body, offset, length, false)) {
       return false;
     }
     MemoryOwner memory = transfers.payloads().forSending(body, offset, length);
@@ -80,7 +80,7 @@ public final class LinkCore implements Owner {
 
   public boolean reply(long ticket, MemorySegment data, long offset, long length, long token) {
     transfers.dialect().requireControl("reply");
-    if (!hasRoomFor(data, offset, length)) {
+    if (!hasRoomFor(data, offset, length, true)) {
       return false;
     }
     MemoryOwner memory = transfers.payloads().forSending(data, offset, length);
@@ -171,13 +171,13 @@ public final class LinkCore implements Owner {
     return connection.isReleased();
   }
 
-  private boolean hasRoomFor(MemorySegment data, long offset, long length) {
+  private boolean hasRoomFor(MemorySegment data, long offset, long length, boolean reply) {
     poller.enter();
     connection.requireNotReleased();
     if (connection.isConnecting()) {
       throw new IllegalStateException("the link to " + connection + " has not opened yet");
     }
     Objects.checkFromIndexSize(offset, length, data.byteSize());
-    return connection.hasRoom();
+    return connection.hasRoom(reply);
   }
 }

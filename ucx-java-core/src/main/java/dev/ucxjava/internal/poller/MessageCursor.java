@@ -22,7 +22,7 @@ public final class MessageCursor {
   public MessageCursor(PollerCore poller) {
     this.poller = poller;
     this.transfers = poller.transfers;
-    this.debt = new ReplyDebt(transfers.requests());
+    this.debt = new ReplyDebt(transfers);
   }
 
   /** Stands for the event's message while the user's code runs, and then releases it. */
@@ -42,7 +42,7 @@ public final class MessageCursor {
         transfers.mailbox().drop(inbound);
         inbound = null;
       }
-      debt.settle(handled ? null : "made its handler fail");
+      debt.settle(!handled);
     }
   }
 

@@ -143,7 +143,7 @@ public final class RegionOperation extends Operation {
   void countAsQueued() {
     Connection owner = region().connection;
     queuedBytes = FlowControl.SEND_OVERHEAD + copiedBytes;
-    owner.flow().queue(queuedBytes);
+    owner.flow().queue(queuedBytes, false);
   }
 
   void free() {
@@ -173,7 +173,7 @@ public final class RegionOperation extends Operation {
     if (queuedBytes != 0) {
       Connection owner = region().connection;
 
-      owner.sendEnded(queuedBytes);
+      owner.sendEnded(queuedBytes, false);
       queuedBytes = 0;
     }
     region().left(this);

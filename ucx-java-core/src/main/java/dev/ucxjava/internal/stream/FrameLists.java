@@ -62,8 +62,9 @@ public final class FrameLists {
   /** Reads what {@link #receiveManifest} has got, and throws if that is an ordinary message. */
   public Manifest manifestOf(ReceiveOperation received) {
     Block block = (Block) Objects.requireNonNull(received.memory());
-    Connection from = Objects.requireNonNull(received.connection());
-    Manifest manifest = Manifest.decode(from, block.segment(received.size()), transfers.dialect());
+
+    Manifest manifest =
+        Manifest.decode(received, block.segment(received.size()), transfers.dialect());
     if (manifest == null) {
       throw new UcxException(
           received.describe()
@@ -77,18 +78,15 @@ public final class FrameLists {
   /** Fetches each frame into its segment, or into the pool if that has no owner. */
   public FrameFetch fetch(
       Manifest manifest, List<MemorySegment> segments, List<@Nullable MemoryOwner> owners) {
-    FrameFetch fetch = new FrameFetch(transfers, manifest);
-    for (int i = 0; i < segments.size(); i++) {
-      if (manifest.frames().get(i).size() > 0) {
-        fetch.receive(i, segments.get(i), owners.get(i));
-      }
-    }
-    fetch.seal();
-    return fetch;
+    return FrameFetch.start(transfers, manifest, segments, owners);
   }
 
   /** Throws the frames away as they arrive; their sender sees success. */
   public void drop(Manifest manifest) {
+    drop(receiver, manifest);
+  }
+
+  static void drop(Receiver receiver, Manifest manifest) {
     for (Frame frame : manifest.frames()) {
       if (frame.size() > 0) {
         ReceiveOperation nowhere = receiver.prepare().into(MemorySegment.NULL, 0, 0, null);

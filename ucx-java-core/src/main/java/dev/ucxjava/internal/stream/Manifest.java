@@ -3,11 +3,13 @@ package dev.ucxjava.internal.stream;
 import dev.ucxjava.Frame;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.transfer.Dialect;
+import dev.ucxjava.internal.transfer.ReceiveOperation;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * and for each frame its size, with the top bit set for device memory.
  *
  * @param from the connection whose end fails the list; on the managed wire, the sender
+ * @param order the place of its message among all arrivals
  */
-public record Manifest(Connection from, long frameTag, List<Frame> frames) {
+public record Manifest(Connection from, long tag, long order, long frameTag, List<Frame> frames) {
   /** "ucxjfrm1" in ASCII. */
   private static final long SIGNATURE = 0x316d72666a786375L;
 
@@ -37,7 +40,8 @@ public record Manifest(Connection from, long frameTag, List<Frame> frames) {
   }
 
   /** Returns null for any other message. */
-  static @Nullable Manifest decode(Connection from, MemorySegment words, Dialect dialect) {
+  static @Nullable Manifest decode(
+      ReceiveOperation received, MemorySegment words, Dialect dialect) {
     long count = words.byteSize() / Long.BYTES;
     if (words.byteSize() % Long.BYTES != 0
         || count < PREFIX_WORDS
@@ -50,6 +54,11 @@ public record Manifest(Connection from, long frameTag, List<Frame> frames) {
       frames.add(new Frame(word & ~ON_DEVICE, (word & ON_DEVICE) != 0));
     }
     long tag = words.getAtIndex(WORD, 1);
-    return new Manifest(from, dialect.frameTag(tag), List.copyOf(frames));
+    return new Manifest(
+        Objects.requireNonNull(received.connection()),
+        received.tag(),
+        received.messageOrder(),
+        dialect.frameTag(tag),
+        List.copyOf(frames));
   }
 }

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.stream;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.PlainNetwork;
+import dev.ucxjava.internal.memory.PoolFullException;
 import dev.ucxjava.internal.transfer.Mailbox;
 import dev.ucxjava.internal.transfer.SendForm;
 import dev.ucxjava.internal.transfer.Transfers;
@@ -61,7 +62,7 @@ public final class PlainStreams extends Streams {
       if (taken < size) {
         try {
           buffer.append(memory, offset + taken, size - taken);
-        } catch (OutOfMemoryError e) {
+        } catch (OutOfMemoryError | PoolFullException e) {
           lose(e);
         }
         pump();

@@ -95,12 +95,13 @@ public final class StreamRead extends Operation {
 
   /** A copy of the bytes that it has got. Throws if they cannot be read. */
   Block copyOfFilled() {
-    if (!isOnDevice()) {
-      return reader.payloads.copyOf(target, 0, filled);
-    }
     Block block = reader.payloads.pool().take(filled);
     try {
-      copyOnDevice(target.address(), block.address(), filled);
+      if (isOnDevice()) {
+        copyOnDevice(target.address(), block.address(), filled);
+      } else {
+        block.segment(filled).copyFrom(target.asSlice(0, filled));
+      }
     } catch (IllegalStateException e) {
       block.release();
       throw e;

@@ -54,7 +54,7 @@ public abstract class Streams {
 
   /** Ends the stream, however full the send queue is. Only a wire with control messages can. */
   public final Operation sendEnd(Connection to) {
-    Part nothing = Part.of(transfers.payloads(), MemorySegment.NULL, 0, 0);
+    Part nothing = new Part(MemorySegment.NULL, 0, 0, transfers.payloads().pool().take(0));
     return transfers.sender().part(to, form, WireFormat.STREAM_TAG, nothing, true);
   }
 

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.transfer;
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.lane.Arrivals.Form;
+import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A message that has arrived, and whose bytes the network holds or has yet to fetch. */
 public final class InboundMessage {
   private static final int USUAL_WORDS = 8;
+  private static final long[] NO_WORDS = {};
 
   /** Its place among all held messages. */
   final Chain.Node<InboundMessage> heldNode = new Chain.Node<>(this);
@@ -31,6 +33,14 @@ public final class InboundMessage {
   /** The network's handle to the bytes, or 0 if it holds none. */
   long handle;
 
+  /** In place of a handle, the bytes of a message that has been put back. */
+  @Nullable Block block;
+
+  /** What it holds of its sender's credit, and of which. */
+  long cost;
+
+  boolean inWindow;
+
   /** The tag, or the id of an active message. */
   long label;
 
@@ -47,8 +57,11 @@ public final class InboundMessage {
 
   int prefixSize;
 
+  /** Its place among its sender's deferred messages. Few ever have one. */
+  private Chain.@Nullable Node<InboundMessage> deferredNode;
+
   /** The whole header, in words so that the user's part is aligned. */
-  private long[] words = new long[0];
+  private long[] words = NO_WORDS;
 
   private MemorySegment wordBytes = MemorySegment.NULL;
 
@@ -118,6 +131,21 @@ public final class InboundMessage {
   /** What names the message in an answer, or 0 if its sender waits for none. */
   long correlation() {
     return prefixSize == WireFormat.LONGEST_PREFIX ? words[1] : 0;
+  }
+
+  boolean isReply() {
+    return sender != null && form.hasTag() && WireFormat.isReply(label);
+  }
+
+  boolean isDeferred() {
+    return deferredNode != null && deferredNode.isLinked();
+  }
+
+  Chain.Node<InboundMessage> deferredNode() {
+    if (deferredNode == null) {
+      deferredNode = new Chain.Node<>(this);
+    }
+    return deferredNode;
   }
 
   void readHeader(long address, int length) {

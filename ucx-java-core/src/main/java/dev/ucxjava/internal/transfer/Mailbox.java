@@ -5,10 +5,16 @@ import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.connection.Clock;
 import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Credit;
+import dev.ucxjava.internal.connection.FlowControl;
+import dev.ucxjava.internal.connection.Subscriber;
 import dev.ucxjava.internal.connection.TrafficCounter;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Arrivals.Form;
+import dev.ucxjava.internal.lane.Arrivals.Standing;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.BufferPool;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,27 +30,51 @@ public final class Mailbox {
     default void unmatched(@Nullable Connection sender, long tag, long size) {}
   }
 
+  /** A peer's messages whose bodies are still with it only for want of window, oldest first. */
+  private static final class Deferred extends Chain<InboundMessage> implements Subscriber {
+    @Override
+    public void ended() {}
+  }
+
   /** Oldest first, the claimed ones too. */
   final Chain<InboundMessage> held = new Chain<>();
 
   private final Arrivals arrivals;
   private final Dialect dialect;
   private final Clock clock;
+  private final BufferPool pool;
   private final long maxMessageSize;
   private final Reader reader;
-
   private final Spares<InboundMessage> spares = new Spares<>();
   private final BitSet subscribed = new BitSet();
+
+  /** The requests that wait for a handler, by their senders and correlations. */
+  private final TagTable<InboundMessage> unhandled = new TagTable<>();
+
   private final TrafficCounter arrived = new TrafficCounter();
   private long nextOrder;
 
-  public Mailbox(
-      Arrivals arrivals, Dialect dialect, Clock clock, long maxMessageSize, Reader reader) {
+  /** Spares a look at the sender's {@link Deferred} while all of them are empty. */
+  private int deferredCount;
+
+  Mailbox(
+      Arrivals arrivals,
+      Dialect dialect,
+      Clock clock,
+      BufferPool pool,
+      long maxMessageSize,
+      Reader reader) {
     this.arrivals = arrivals;
     this.dialect = dialect;
     this.clock = clock;
+    this.pool = pool;
     this.maxMessageSize = maxMessageSize;
     this.reader = reader;
+  }
+
+  /** The credit that a peer's message with that standing is paid from. */
+  public static Credit creditOf(Connection sender, Standing standing) {
+    return standing == Standing.WHOLE ? sender.flow().window() : sender.flow().envelopes();
   }
 
   /**
@@ -92,16 +122,29 @@ public final class Mailbox {
   }
 
   /** Takes in an active message of the user's. */
-  public void accept(InboundMessage message) {
+  public void accept(InboundMessage message, Standing standing) {
     // A connection that has ended since can hold nothing new.
     Connection sender = message.sender == null || message.sender.hasEnded() ? null : message.sender;
     countArrival(sender, message.size);
-    hold(message, sender);
+    hold(message, sender, standing);
     if (message.size > maxMessageSize) {
       Log.warn("Dropped " + message.describe(dialect) + ", over the maxMessageSize");
       drop(message);
     } else {
       offer(message);
+    }
+    if (standing == Standing.DEFERRED && sender != null) {
+      fetchDeferredOf(sender);
+    }
+  }
+
+  /** The peer no longer waits for the answer to that request. */
+  public void cancelArrived(Connection sender, long correlation) {
+    InboundMessage message = unhandled.first(sender.id(), correlation);
+    if (message != null) {
+      drop(message);
+    } else {
+      sender.owner().requestCancelled(correlation);
     }
   }
 
@@ -150,6 +193,27 @@ public final class Mailbox {
     }
   }
 
+  /** Settles the account of a tag message that never had to wait. */
+  static void returnCreditOf(Connection sender, long tag, long size, Standing standing) {
+    creditOf(sender, standing).owe(costOf(0, size, WireFormat.isReply(tag), standing));
+    sender.returnCredit(true);
+  }
+
+  /** What a message costs. Its sender reckons the same. */
+  static long costOf(long headerSize, long size, boolean reply, Standing standing) {
+    return standing == Standing.WHOLE
+        ? Credit.costOf(headerSize + size)
+        : reply ? 0 : Credit.costOf(headerSize);
+  }
+
+  static boolean isUnwanted(InboundMessage message) {
+    return message.sender != null && message.sender.isAbandoned();
+  }
+
+  long nextOrder() {
+    return nextOrder++;
+  }
+
   InboundMessage blank(Form form, long handle, long label, long size) {
     InboundMessage message = spares.take();
     if (message == null) {
@@ -164,28 +228,50 @@ public final class Mailbox {
     message.wholeHeaderSize = 0;
     message.prefixSize = 0;
     message.claimed = false;
+    message.cost = 0;
     return message;
   }
 
   /** Starts to hold a message whose arrival has been counted. */
-  void hold(InboundMessage message, @Nullable Connection sender) {
-    message.sender = sender;
-    message.order = nextOrder++;
-    message.since = clock.now();
-    held.add(message.heldNode);
-    if (sender != null) {
-      sender.flow().hold(message.wholeHeaderSize + message.size);
+  void hold(InboundMessage message, @Nullable Connection sender, Standing standing) {
+    enter(message, sender, nextOrder++, null);
+    if (sender == null) {
+      return;
     }
+    message.inWindow = standing == Standing.WHOLE;
+    message.cost = costOf(message.wholeHeaderSize, message.size, message.isReply(), standing);
+    creditOf(sender, standing).hold(message.cost);
+    if (standing == Standing.DEFERRED) {
+      deferredOf(sender).add(message.deferredNode());
+      deferredCount++;
+    }
+  }
+
+  /** Holds a tag message once more, at its old place. Its credit has gone back already. */
+  InboundMessage holdAgain(
+      @Nullable Connection sender, long tag, Block block, long size, long order) {
+    InboundMessage message = blank(Form.TAGGED, 0, tag, size);
+    message.block = block;
+    pool.passToKeep(block);
+    Chain.Node<InboundMessage> successor = held.head();
+    while (successor != null && successor.item.order < order) {
+      successor = successor.next();
+    }
+    enter(message, sender, order, successor);
+    return message;
   }
 
   /** Hands an active message to the reader, or lets it wait for a handler. */
   void offer(InboundMessage message) {
     if (subscribed.get(message.id())) {
+      message.bySenderNode.unlink();
       message.claimed = true;
       reader.messageArrived(message);
     } else if (!dialect.hasControl() || isUnwanted(message)) {
       // Without credits nothing would bound the wait.
       drop(message);
+    } else if (message.sender != null && message.correlation() != 0) {
+      unhandled.queueFor(message.sender.id(), message.correlation()).add(message.bySenderNode);
     }
   }
 
@@ -193,10 +279,30 @@ public final class Mailbox {
     reader.unmatched(message.sender, message.label, message.size);
   }
 
+  /**
+   * Asks for deferred bodies as far as the window has room. A sender that has run ahead would
+   * otherwise cost a round trip for each message.
+   */
+  void fetchDeferredOf(Connection sender) {
+    FlowControl flow = sender.flow();
+    Deferred deferred = deferredOf(sender);
+    for (InboundMessage message = deferred.first();
+        message != null && flow.window().hasRoom() && sender.isAlive();
+        message = deferred.first()) {
+      undefer(message);
+      flow.envelopes().release(message.cost);
+      message.inWindow = true;
+      message.cost = Credit.costOf(message.wholeHeaderSize + message.size);
+      flow.window().holdUnpaid(message.cost);
+      arrivals.fetchAhead(message.handle);
+    }
+  }
+
   /** Lets go of a message whose bytes are dealt with, and returns its credit. */
   void forget(InboundMessage message) {
     Connection sender = message.heldNode.isLinked() ? message.sender : null;
     Matcher.remove(message);
+    undefer(message);
     message.heldNode.unlink();
     message.sender = null;
     message.claimant = null;
@@ -204,13 +310,33 @@ public final class Mailbox {
     message.handle = 0;
     spares.keep(message);
     if (sender != null) {
-      sender.heldMessageTaken(
-          message.wholeHeaderSize + message.size, message.order == nextOrder - 1);
+      creditOf(sender, message.inWindow ? Standing.WHOLE : Standing.OFFERED).release(message.cost);
+      if (deferredCount > 0) {
+        fetchDeferredOf(sender);
+      }
+      sender.heldMessageTaken(message.order == nextOrder - 1);
     }
   }
 
-  static boolean isUnwanted(InboundMessage message) {
-    return message.sender != null && message.sender.isAbandoned();
+  private void enter(
+      InboundMessage message,
+      @Nullable Connection sender,
+      long order,
+      Chain.@Nullable Node<InboundMessage> successor) {
+    message.sender = sender;
+    message.order = order;
+    message.since = clock.now();
+    held.addBefore(message.heldNode, successor);
+    if (sender != null) {
+      sender.flow().addHeldMessages(1);
+    }
+  }
+
+  private void undefer(InboundMessage message) {
+    if (deferredCount > 0 && message.isDeferred()) {
+      message.deferredNode().unlink();
+      deferredCount--;
+    }
   }
 
   private void releaseBytes(InboundMessage message) {
@@ -218,6 +344,13 @@ public final class Mailbox {
     message.handle = 0;
     if (handle != 0) {
       arrivals.drop(message.form, handle);
+    } else if (message.block != null) {
+      message.block.release();
+      message.block = null;
     }
+  }
+
+  private static Deferred deferredOf(Connection sender) {
+    return sender.subscriber(Deferred.class, _ -> new Deferred());
   }
 }

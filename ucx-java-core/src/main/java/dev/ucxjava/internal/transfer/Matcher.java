@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * message with no sender is one of the plain wire, where all 64 bits are the user's.
  */
 final class Matcher {
-  /** The bits above a managed tag's 48, and below the mark of the library's own, are free. */
-  private static final int SENDER_SHIFT = 48;
+  private static final long ANY = 0;
 
   private final Chain<InboundMessage> held;
   private final TagTable<ReceiveOperation> posted = new TagTable<>();
@@ -30,9 +29,9 @@ final class Matcher {
 
   /** The oldest waiting receive that takes such a message. */
   @Nullable ReceiveOperation receiveFor(@Nullable Connection sender, long tag) {
-    ReceiveOperation oldest = posted.first(key(sender, tag));
+    ReceiveOperation oldest = posted.first(idOf(sender), tag);
     if (anySenderUsed && sender != null) {
-      oldest = older(oldest, posted.first(tag));
+      oldest = older(oldest, posted.first(ANY, tag));
     }
     for (Chain.Node<ReceiveOperation> node = masked.head(); node != null; node = node.next()) {
       ReceiveOperation receive = node.item;
@@ -45,12 +44,12 @@ final class Matcher {
 
   /** The oldest unmatched message that such a receive takes. */
   @Nullable InboundMessage messageFor(@Nullable Connection source, long tag, long mask) {
-    // An ended connection that holds nothing has given its id up, perhaps to a new one.
+
     if (held.isEmpty() || (source != null && source.flow().heldMessages() == 0)) {
       return null;
     }
     if (mask == ReceiveOperation.EXACT) {
-      return unmatched.first(key(source, tag));
+      return unmatched.first(idOf(source), tag);
     }
     for (Chain.Node<InboundMessage> node = held.head(); node != null; node = node.next()) {
       InboundMessage message = node.item;
@@ -70,14 +69,14 @@ final class Matcher {
       return;
     }
     anySenderUsed |= receive.sender() == null;
-    posted.queueFor(key(receive.sender(), receive.tag())).add(receive.postedNode);
+    posted.queueFor(idOf(receive.sender()), receive.tag()).add(receive.postedNode);
   }
 
   /** Queues a message; one that was claimed and has come back regains its place. */
   void add(InboundMessage message, boolean newest) {
-    insert(unmatched.queueFor(key(message.sender, message.label)), message.bySenderNode, newest);
+    insert(unmatched.queueFor(idOf(message.sender), message.label), message.bySenderNode, newest);
     if (message.sender != null && !WireFormat.isInternal(message.label)) {
-      insert(unmatched.queueFor(message.label), message.byTagNode, newest);
+      insert(unmatched.queueFor(ANY, message.label), message.byTagNode, newest);
     }
   }
 
@@ -102,8 +101,8 @@ final class Matcher {
         && (source == null || source.equals(sender));
   }
 
-  private static long key(@Nullable Connection sender, long tag) {
-    return sender == null ? tag : tag | (long) sender.id() << SENDER_SHIFT;
+  private static long idOf(@Nullable Connection sender) {
+    return sender == null ? ANY : sender.id();
   }
 
   private static @Nullable ReceiveOperation older(

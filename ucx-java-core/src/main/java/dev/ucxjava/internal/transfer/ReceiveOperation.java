@@ -1,8 +1,9 @@
 package dev.ucxjava.internal.transfer;
 
+import dev.ucxjava.EndpointClosedException;
+import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.collections.Chain;
-import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
@@ -55,7 +56,7 @@ public final class ReceiveOperation extends Operation {
   long segmentOffset;
 
   private final Dialect dialect;
-  private final Spares<ReceiveOperation> spares;
+  private final Receiver receiver;
 
   // Kept as numbers, for the reason that Operation gives.
   private int target;
@@ -67,16 +68,22 @@ public final class ReceiveOperation extends Operation {
   private long tag;
   private long capacity;
   private boolean forBody;
+  private long messageOrder;
+
+  /** Whether it was withdrawn in flight, so that its message is to be queued again. */
+  private boolean putsBack;
+
+  private Fetcher.@Nullable Wait roomWait;
 
   private @Nullable InboundMessage claimed;
 
   /** The unfinished request whose reply it waits for. */
   private @Nullable SentRequest request;
 
-  ReceiveOperation(Operations operations, Dialect dialect, Spares<ReceiveOperation> spares) {
+  ReceiveOperation(Operations operations, Dialect dialect, Receiver receiver) {
     super(operations);
     this.dialect = dialect;
-    this.spares = spares;
+    this.receiver = receiver;
   }
 
   /**
@@ -123,6 +130,11 @@ public final class ReceiveOperation extends Operation {
     return sender;
   }
 
+  /** The place of its message among all arrivals. */
+  public long messageOrder() {
+    return messageOrder;
+  }
+
   public long capacity() {
     return capacity;
   }
@@ -157,11 +169,23 @@ public final class ReceiveOperation extends Operation {
   public boolean withdraw() {
     boolean onlyHeldBack = heldBack && stage() == Stage.OVER;
     withdrawRequest();
-    if (!onlyHeldBack) {
-      return super.withdraw();
+    if (onlyHeldBack) {
+      discard();
+      return true;
     }
-    discard();
-    return true;
+    Connection from = sender;
+    if (isReply() && from != null && !isMatched()) {
+      receiver.cancelRequest(from, tag);
+    }
+    putsBack = isAwaited() && endsUnobserved() && !forBody && !isReply();
+    return super.withdraw();
+  }
+
+  @Override
+  public String describeWait() {
+    return roomWait != null
+        ? "waiting for room for " + size + " bytes in the pool (poolLimit)"
+        : super.describeWait();
   }
 
   @Override
@@ -176,7 +200,7 @@ public final class ReceiveOperation extends Operation {
 
   @Override
   public boolean awaitsMessage() {
-    return isWaiting();
+    return isWaiting() && roomWait == null;
   }
 
   void reset() {
@@ -186,6 +210,7 @@ public final class ReceiveOperation extends Operation {
     capacity = Long.MAX_VALUE;
     mask = EXACT;
     forBody = false;
+    putsBack = false;
   }
 
   /** Says what it waits for. It fails with that connection, and with none if that is null. */
@@ -197,8 +222,9 @@ public final class ReceiveOperation extends Operation {
   }
 
   /** Ties it to a message. */
-  void match(@Nullable Connection from, long label, long length, Arrivals.Form form) {
+  void match(@Nullable Connection from, long label, long length, Arrivals.Form form, long arrival) {
     postedNode.unlink();
+    messageOrder = arrival;
     advanceTo(Phase.MATCHED);
     setSender(from);
     if (from != null) {
@@ -209,7 +235,20 @@ public final class ReceiveOperation extends Operation {
     forBody = !form.hasTag();
   }
 
+  void awaitRoom(Fetcher.Wait wait) {
+    roomWait = wait;
+    enlist();
+  }
+
+  void stopAwaitingRoom() {
+    if (roomWait != null) {
+      roomWait.node.unlink();
+      roomWait = null;
+    }
+  }
+
   void useBlock(Block block) {
+    stopAwaitingRoom();
     memory = block;
     address = block.address();
   }
@@ -259,6 +298,12 @@ public final class ReceiveOperation extends Operation {
     }
   }
 
+  /** Receives into a block that has been taken for it. */
+  public ReceiveOperation using(Block block) {
+    useBlock(block);
+    return this;
+  }
+
   /** Disposes of a receive that has no outcome yet, and no message. */
   void discard() {
     if (isOver()) {
@@ -268,9 +313,35 @@ public final class ReceiveOperation extends Operation {
     }
   }
 
+  /** The pool's memory is nobody's to wait for. */
   @Override
   protected boolean endsUnobserved() {
-    return false;
+    return isPooled() || isStaged();
+  }
+
+  @Override
+  protected void succeeded() {
+    if (putsBack) {
+      receiver.putBack(sender, tag, takeBlock(), size, messageOrder);
+    }
+  }
+
+  /** A message that came before an orderly close must not be lost for want of room. */
+  @Override
+  protected void connectionEnded(Connection ended) {
+    if (roomWait == null || !roomWait.proceed()) {
+      super.connectionEnded(ended);
+    }
+  }
+
+  @Override
+  protected UcxException explain(UcxException failure) {
+    Connection from = sender;
+    boolean ended =
+        failure instanceof EndpointClosedException || failure instanceof PeerFailedException;
+    return ended && from != null && isReply() && !isMatched() && from.hasPeerDrained()
+        ? Rejection.CLOSED.toException(from)
+        : failure;
   }
 
   @Override
@@ -286,6 +357,11 @@ public final class ReceiveOperation extends Operation {
       advanceTo(Phase.MATCHED);
       from.addFetches(-1);
     }
+    if (roomWait != null) {
+      InboundMessage message = roomWait.message;
+      stopAwaitingRoom();
+      receiver.abandon(message);
+    }
   }
 
   @Override
@@ -296,7 +372,11 @@ public final class ReceiveOperation extends Operation {
       segment = MemorySegment.NULL;
     }
     claimed = null;
-    spares.keep(this);
+    receiver.keep(this);
+  }
+
+  private boolean isReply() {
+    return sender != null && !forBody && WireFormat.isReply(tag);
   }
 
   private Target target() {

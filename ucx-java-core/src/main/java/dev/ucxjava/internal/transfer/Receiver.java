@@ -2,7 +2,6 @@ package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.MessageTooLargeException;
-import dev.ucxjava.MessageTruncatedException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
@@ -10,42 +9,37 @@ import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
-import dev.ucxjava.internal.connection.Settings;
-import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Arrivals.Form;
-import dev.ucxjava.internal.lane.LaneStatus;
+import dev.ucxjava.internal.lane.Arrivals.Standing;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Block;
-import dev.ucxjava.internal.memory.BufferPool;
-import java.time.Duration;
+import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The way in: starts receives, brings them together with messages, and fetches the bytes. */
+/** The way in: starts receives, and brings them together with messages. */
 public final class Receiver {
   private final Operations operations;
-  private final Arrivals arrivals;
   private final Dialect dialect;
   private final Mailbox mailbox;
-  private final BufferPool pool;
+  private final Fetcher fetcher;
+  private final Sender sender;
   private final long maxMessageSize;
-  private final Duration peerTimeout;
   private final Matcher matcher;
   private final Spares<ReceiveOperation> spares = new Spares<>();
 
-  public Receiver(
+  Receiver(
       Operations operations,
-      Arrivals arrivals,
       Dialect dialect,
       Mailbox mailbox,
-      BufferPool pool,
-      Settings settings) {
+      Fetcher fetcher,
+      Sender sender,
+      long maxMessageSize) {
     this.operations = operations;
-    this.arrivals = arrivals;
     this.dialect = dialect;
     this.mailbox = mailbox;
-    this.pool = pool;
-    this.maxMessageSize = settings.maxMessageSize();
-    this.peerTimeout = settings.peerTimeout();
+    this.fetcher = fetcher;
+    this.sender = sender;
+    this.maxMessageSize = maxMessageSize;
     this.matcher = new Matcher(mailbox.held);
   }
 
@@ -53,7 +47,7 @@ public final class Receiver {
   public ReceiveOperation prepare() {
     ReceiveOperation receive = spares.take();
     if (receive == null) {
-      receive = new ReceiveOperation(operations, dialect, spares);
+      receive = new ReceiveOperation(operations, dialect, this);
     }
     receive.reset();
     return receive;
@@ -69,9 +63,9 @@ public final class Receiver {
     InboundMessage message = matcher.messageFor(receive.sender(), tag, mask);
     if (message != null) {
       Matcher.remove(message);
-      take(receive, message);
+      fetcher.take(receive, message);
     } else if (source != null && source.isExhausted()) {
-      receive.finish(source.cutShort(receive.describe()));
+      receive.finish(source.cutShort(receive));
     } else {
       matcher.add(receive);
       receive.enlist();
@@ -83,13 +77,13 @@ public final class Receiver {
   public ReceiveOperation fetch(ReceiveOperation receive, InboundMessage message) {
     receive.await(message.claimant, message.label, ReceiveOperation.EXACT);
     if (operations.isClosed()) {
-      receive.match(message.sender, message.label, message.size, message.form);
+      receive.match(message.sender, message.label, message.size, message.form, message.order);
       return failAsClosed(receive);
     }
     if (message.request != null) {
       receive.follow(message.request);
     }
-    take(receive, message);
+    fetcher.take(receive, message);
     return receive;
   }
 
@@ -105,17 +99,26 @@ public final class Receiver {
     }
   }
 
+  /**
+   * Queues a tag message again that has been received into the block, and takes that over.
+   *
+   * @param order its {@linkplain ReceiveOperation#messageOrder() place} among the arrivals
+   */
+  public void putBack(@Nullable Connection from, long tag, Block block, long size, long order) {
+    giveBack(mailbox.holdAgain(from, tag, block, size, order));
+  }
+
   /** The message that such a receive would get now. It stays queued. */
   public @Nullable InboundMessage peek(@Nullable Connection source, long tag, long mask) {
     return operations.isClosed() ? null : matcher.messageFor(dialect.asSender(source), tag, mask);
   }
 
-  /** Withdraws the unmatched receive that has the token, and returns whether there was one. */
+  /** Withdraws the receive that has the token, if its bytes are not on their way. */
   public boolean cancel(@Nullable Connection source, long token) {
     Chain<Operation> pending = operations.pendingOn(source);
     for (Chain.Node<Operation> node = pending.head(); node != null; node = node.next()) {
       if (node.item instanceof ReceiveOperation receive
-          && !receive.isMatched()
+          && receive.isWaiting()
           && receive.token() == token) {
         return receive.withdraw();
       }
@@ -124,30 +127,31 @@ public final class Receiver {
   }
 
   /** A tag message has come. */
-  public void arrived(@Nullable Connection sender, long tag, long size, long handle) {
-    mailbox.countArrival(sender, size);
-    ReceiveOperation receive = usableReceiveFor(sender, tag);
+  public void arrived(
+      @Nullable Connection from, long tag, long size, long handle, Standing standing) {
+    mailbox.countArrival(from, size);
+    ReceiveOperation receive = usableReceiveFor(from, tag);
     if (receive != null
         && !receive.isClaim()
-        && size <= Math.min(receive.capacity(), maxMessageSize)) {
+        && size <= Math.min(receive.capacity(), maxMessageSize)
+        && fetcher.findsMemoryAtOnce(receive, size)) {
       // The usual case needs no record of the message.
-      receive.match(sender, tag, size, Form.TAGGED);
-      if (provideMemory(receive)) {
-        transfer(receive, Form.TAGGED, handle);
-      } else {
-        arrivals.drop(Form.TAGGED, handle);
-      }
-      if (sender != null) {
-        sender.messageTaken(size, true);
+      receive.match(from, tag, size, Form.TAGGED, mailbox.nextOrder());
+      fetcher.transfer(receive, Form.TAGGED, handle);
+      if (from != null) {
+        Mailbox.returnCreditOf(from, tag, size, standing);
       }
       return;
     }
     InboundMessage message = mailbox.blank(Form.TAGGED, handle, tag, size);
-    mailbox.hold(message, sender);
+    mailbox.hold(message, from, standing);
     if (size > maxMessageSize) {
       refuseOversized(receive, message);
     } else {
       match(message, true);
+    }
+    if (standing == Standing.DEFERRED && from != null) {
+      mailbox.fetchDeferredOf(from);
     }
   }
 
@@ -159,13 +163,30 @@ public final class Receiver {
     }
   }
 
+  /** Tells a peer that nobody waits for the answer to that request any more. */
+  void cancelRequest(Connection to, long correlation) {
+    sender.control(to, WireFormat.Kind.CANCEL, correlation, MemorySegment.NULL);
+  }
+
+  /** Disposes of a message whose receive has given up before it was fetched. */
+  void abandon(InboundMessage message) {
+    if (message.form.hasTag()) {
+      giveBack(message);
+    } else {
+      mailbox.drop(message);
+    }
+  }
+
+  void keep(ReceiveOperation spare) {
+    spares.keep(spare);
+  }
+
   /** Gives a held tag message to a receive, or queues it. */
   private void match(InboundMessage message, boolean newest) {
     ReceiveOperation receive = usableReceiveFor(message.sender, message.label);
     if (receive != null) {
-      take(receive, message);
-    } else if (Mailbox.isUnwanted(message)
-        || (message.sender != null && WireFormat.isReply(message.label))) {
+      fetcher.take(receive, message);
+    } else if (Mailbox.isUnwanted(message) || message.isReply()) {
       mailbox.drop(message);
     } else {
       matcher.add(message, newest);
@@ -174,83 +195,16 @@ public final class Receiver {
   }
 
   /** The oldest receive for such a message; those whose memory was closed meanwhile fail. */
-  private @Nullable ReceiveOperation usableReceiveFor(@Nullable Connection sender, long tag) {
-    ReceiveOperation receive = matcher.receiveFor(sender, tag);
+  private @Nullable ReceiveOperation usableReceiveFor(@Nullable Connection from, long tag) {
+    ReceiveOperation receive = matcher.receiveFor(from, tag);
     while (receive != null && receive.hasLostItsMemory()) {
       receive.finish(
           new UcxException(
               receive.describe() + " failed: the segment's arena was closed",
               UcxStatus.INVALID_ADDRESS));
-      receive = matcher.receiveFor(sender, tag);
+      receive = matcher.receiveFor(from, tag);
     }
     return receive;
-  }
-
-  private void take(ReceiveOperation receive, InboundMessage message) {
-    receive.match(message.sender, message.label, message.size, message.form);
-    if (receive.isClaim()) {
-      receive.finishAsClaim(message);
-    } else if (message.size > receive.capacity()) {
-      mailbox.drop(message);
-      receive.finish(
-          new MessageTruncatedException(receive.describe(), receive.size(), receive.capacity()));
-    } else if (receive.memory() == null && adoptBytes(receive, message)) {
-      receive.posted(LaneStatus.OK);
-      mailbox.forget(message);
-    } else if (provideMemory(receive)) {
-      transfer(receive, message.form, message.handle);
-      mailbox.forget(message);
-    } else {
-      mailbox.drop(message);
-    }
-  }
-
-  /** Gives a receive the block that holds the whole message, if one does. */
-  private boolean adoptBytes(ReceiveOperation receive, InboundMessage message) {
-    Block kept = arrivals.adopt(message.handle);
-    if (kept != null) {
-      receive.useBlock(kept);
-    }
-    return kept != null;
-  }
-
-  /** Gives a receive that has no memory a block, or fails it. */
-  private boolean provideMemory(ReceiveOperation receive) {
-    if (receive.memory() != null) {
-      return true;
-    }
-    try {
-      receive.useBlock(pool.take(receive.size()));
-      return true;
-    } catch (OutOfMemoryError e) {
-      receive.finish(
-          new UcxException(
-              receive.describe() + " failed: " + e.getMessage() + "; set maxMessageSize",
-              UcxStatus.NO_MEMORY));
-      return false;
-    }
-  }
-
-  private void transfer(ReceiveOperation receive, Form form, long handle) {
-    Connection from = receive.connection();
-    int status = arrivals.fetch(receive, form, handle, from == null ? null : from.lane());
-    if (LaneStatus.isPending(status)) {
-      watch(receive, from);
-    }
-    receive.posted(status);
-  }
-
-  private void watch(ReceiveOperation receive, @Nullable Connection from) {
-    if (from != null) {
-      receive.beginFetch(from);
-    }
-    Duration timeout =
-        from != null && from.hasEnded()
-            ? Connection.GRACE
-            : dialect.fetchTimeout(receive.size(), peerTimeout);
-    if (timeout != null) {
-      receive.giveUpAt(operations.clock().after(timeout));
-    }
   }
 
   private void refuseOversized(@Nullable ReceiveOperation receive, InboundMessage message) {

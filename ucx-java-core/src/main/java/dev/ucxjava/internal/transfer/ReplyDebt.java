@@ -5,6 +5,7 @@ import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the handler of an active message owes its sender. One object may serve many in turn. */
@@ -17,6 +18,7 @@ public final class ReplyDebt {
     REPLY
   }
 
+  private final Transfers transfers;
   private final Requests requests;
   private @Nullable Connection sender;
   private int id;
@@ -26,8 +28,9 @@ public final class ReplyDebt {
   /** For one message it only ever turns to NONE, so it may be read without the engine's lock. */
   private Debt debt = Debt.NONE;
 
-  public ReplyDebt(Requests requests) {
-    this.requests = requests;
+  public ReplyDebt(Transfers transfers) {
+    this.transfers = transfers;
+    this.requests = transfers.requests();
   }
 
   public void incur(InboundMessage message) {
@@ -45,6 +48,11 @@ public final class ReplyDebt {
 
   public int id() {
     return id;
+  }
+
+  /** What names the message in an answer, or 0 if its sender waits for none. */
+  public long correlation() {
+    return correlation;
   }
 
   public boolean isRequest() {
@@ -71,35 +79,39 @@ public final class ReplyDebt {
   }
 
   /** The memory is as for the {@link Sender}. */
-  public Operation reply(MemorySegment data, @Nullable MemoryOwner memory) {
-    Operation send =
-        requests.reply(requireReplyOwed(), correlation, data, 0, data.byteSize(), memory);
+  public Operation reply(MemorySegment data, long size, @Nullable MemoryOwner memory) {
+    Operation send = requests.reply(requireReplyOwed(), correlation, data, 0, size, memory);
     debt = Debt.NONE;
     return send;
   }
 
-  /** Leaves the reply to the caller, and returns what {@link Requests#reply} needs for it. */
+  /** Replies once the pool has room for a copy. Takes over the owners of some of the segments. */
+  public Operation replyWhenThereIsRoom(List<MemorySegment> segments, List<MemoryOwner> owners) {
+    return new WaitingReply(transfers, requireReplyOwed(), passOn(), segments, owners);
+  }
+
+  /** Leaves the answer to somebody else, and returns what {@link Requests#reply} needs for it. */
   public long passOn() {
     debt = Debt.NONE;
     return correlation;
   }
 
-  /** Tells the sender what became of its message. The reason continues "active message 7". */
-  public void refuse(String reason) {
+  /** Tells the sender what became of its message. */
+  public void refuse(Rejection rejection) {
     debt = Debt.NONE;
     if (sender != null) {
-      requests.refuse(sender, correlation, "active message " + id + " " + reason);
+      requests.refuse(sender, correlation, rejection);
     }
   }
 
-  /** Pays what is still owed once the handler is done; it has failed unless the reason is null. */
-  public void settle(@Nullable String failure) {
-    if (debt == Debt.CONFIRMATION && failure == null && sender != null) {
+  /** Pays what is still owed once the handler is done. */
+  public void settle(boolean failed) {
+    if (debt == Debt.CONFIRMATION && !failed && sender != null) {
       requests
           .reply(sender, correlation, MemorySegment.NULL, 0, 0, null)
           .attach(Outcome.IGNORED, 0);
     } else if (debt == Debt.CONFIRMATION || debt == Debt.REPLY) {
-      refuse(failure == null ? "was released by its handler without a reply" : failure);
+      refuse(failed ? Rejection.HANDLER_FAILED : Rejection.NO_REPLY);
     }
     debt = Debt.NONE;
   }

@@ -2,7 +2,6 @@ package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.Delivery;
 import dev.ucxjava.MessageRejectedException;
-import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Outcome;
@@ -13,13 +12,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Requests and their replies. A reply is a tag message, whose tag the request names. */
 public final class Requests {
+  /** In a refusal, it stands for every request that has had no answer and will get none. */
+  private static final long ALL_UNANSWERED = -1;
+
   private final Sender sender;
   private final Receiver receiver;
+  private final Dialect dialect;
   private long lastCorrelation;
 
-  public Requests(Sender sender, Receiver receiver) {
+  Requests(Sender sender, Receiver receiver, Dialect dialect) {
     this.sender = sender;
     this.receiver = receiver;
+    this.dialect = dialect;
   }
 
   /**
@@ -66,29 +70,39 @@ public final class Requests {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    Operation send =
-        sender.tagged(to, WireFormat.replyTag(correlation), body, offset, size, memory);
-    UcxException failure = send.failure();
-    if (failure != null) {
+    Operation send = sender.reply(to, WireFormat.replyTag(correlation), body, offset, size, memory);
+    if (send.failure() != null) {
       // The peer's future must end all the same.
-      sender.refuse(to, correlation, "the reply could not be sent: " + failure.getMessage());
+      refuse(to, correlation, Rejection.REPLY_FAILED);
     }
     return send;
   }
 
   /** The peer has said that it did not handle a message. */
-  public void refusalArrived(Connection from, long correlation, String text) {
-    String reason = "at " + from + ", " + text;
+  public void refusalArrived(Connection from, long correlation, Rejection rejection) {
+    if (rejection.code() == MessageRejectedException.CLOSED) {
+      from.peerDrains(correlation == ALL_UNANSWERED);
+    }
     if (correlation == 0) {
-      // It stays one line of the log, whatever the peer has put in it.
-      Log.warn("A message was not handled: " + reason.replaceAll("\\p{Cntrl}", " "));
-    } else {
-      receiver.failWaiting(
-          from, WireFormat.replyTag(correlation), new MessageRejectedException(reason));
+      Log.warn("A message was not handled: " + rejection.toException(from).getMessage());
+    } else if (correlation != ALL_UNANSWERED) {
+      receiver.failWaiting(from, WireFormat.replyTag(correlation), rejection.toException(from));
     }
   }
 
-  void refuse(Connection to, long correlation, String text) {
-    sender.refuse(to, correlation, text);
+  /** Tells a peer that no handler has seen, or will see, the requests that have had no answer. */
+  public void refuseTheRest(Connection to) {
+    refuse(to, ALL_UNANSWERED, Rejection.CLOSED);
+  }
+
+  /**
+   * Tells a peer that its message was not handled, if the wire can.
+   *
+   * @param correlation the message's, or 0 if the peer waits for no answer
+   */
+  void refuse(Connection to, long correlation, Rejection rejection) {
+    if (dialect.hasControl()) {
+      sender.control(to, WireFormat.Kind.REFUSAL, correlation, rejection.encode());
+    }
   }
 }

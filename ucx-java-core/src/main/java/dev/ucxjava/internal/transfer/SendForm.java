@@ -6,6 +6,8 @@ public enum SendForm {
   /** A tag message that ends only once the peer has matched it. */
   SYNCHRONOUS,
   MESSAGE,
+  /** A tag message that answers a request. It is never refused for want of room. */
+  REPLY,
   /** Bytes of the lane's own stream. */
   STREAM,
 

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.transfer;
 
 import dev.ucxjava.Delivery;
+import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.FlowControl;
@@ -51,6 +52,9 @@ final class SendOperation extends Operation {
     if (this.form != form) {
       this.form = form;
     }
+    if (delivery != Delivery.AUTOMATIC) {
+      delivery = Delivery.AUTOMATIC;
+    }
     this.label = label;
     this.headerSize = 0;
   }
@@ -78,21 +82,26 @@ final class SendOperation extends Operation {
 
   /** Counts it among the unfinished sends of its connection. */
   void queueAt(FlowControl flow, MemorySegment data) {
-    long copied = memory == null ? 0 : memory.copiedBytes(data);
+    // A handler may allocate each reply, so there the whole of it counts.
+    long copied = memory == null ? 0 : isReply() ? memory.pooledBytes() : memory.copiedBytes(data);
     queuedBytes = FlowControl.SEND_OVERHEAD + headerSize + copied;
-    flow.queue(queuedBytes);
+    flow.queue(queuedBytes, isReply());
+  }
+
+  boolean isReply() {
+    return form == SendForm.REPLY;
   }
 
   void free() {
     NativeMemory.free(envelope);
   }
 
+  /** Bytes of a stream go all the same, as the reader would take the next ones for them. */
   @Override
   public boolean withdraw() {
-    Connection to = connection();
-    if (to != null && backlogNode.isLinked() && WireFormat.isReply(label)) {
-      // The peer's future must end all the same.
-      sender.refuse(to, label, "the reply was withdrawn while it waited for credit");
+    if (backlogNode.isLinked() && isOfStream()) {
+      letRunUnobserved();
+      return true;
     }
     return super.withdraw();
   }
@@ -101,7 +110,7 @@ final class SendOperation extends Operation {
   public String describe() {
     String what =
         switch (form) {
-          case TAGGED, SYNCHRONOUS -> size + " bytes " + sender.describeTag(label);
+          case TAGGED, SYNCHRONOUS, REPLY -> size + " bytes " + sender.describeTag(label);
           case MESSAGE -> size + " bytes as active message " + label;
           case STREAM -> size + " bytes of the stream";
 
@@ -125,8 +134,12 @@ final class SendOperation extends Operation {
     backlogNode.unlink();
     Connection to = connection();
     if (queuedBytes != 0 && to != null) {
-      to.sendEnded(queuedBytes);
+      to.sendEnded(queuedBytes, isReply());
       queuedBytes = 0;
+      UcxException failure = failure();
+      if (failure != null && isOfStream() && to.takesSends()) {
+        to.lose(failure.status().code(), "a part of its stream could not be sent");
+      }
     }
   }
 
@@ -137,5 +150,9 @@ final class SendOperation extends Operation {
       longHeader = null;
     }
     sender.keep(this);
+  }
+
+  boolean isOfStream() {
+    return form == SendForm.STREAM || sender.isStreamTag(form, label);
   }
 }

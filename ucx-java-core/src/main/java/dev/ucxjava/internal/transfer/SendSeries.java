@@ -59,7 +59,10 @@ final class SendSeries extends OperationGroup {
 
   @Override
   public boolean withdraw() {
-    if (!anyEnded && untouched.getFirst().isWaiting()) {
+    if (!anyEnded
+        && untouched.getFirst() instanceof SendOperation first
+        && first.isWaiting()
+        && !first.isOfStream()) {
       untouched.forEach(Operation::withdraw);
       enter(Stage.WAITING);
     }

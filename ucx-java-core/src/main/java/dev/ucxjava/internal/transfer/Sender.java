@@ -1,18 +1,20 @@
 package dev.ucxjava.internal.transfer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.ucxjava.BackPressureException;
 import dev.ucxjava.Delivery;
 import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Credit;
 import dev.ucxjava.internal.connection.FlowControl;
 import dev.ucxjava.internal.connection.LaneCall;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Outcome;
+import dev.ucxjava.internal.lane.Arrivals.Standing;
 import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
@@ -33,8 +35,6 @@ public final class Sender {
   /** Fits a slot of a shared-memory queue, which is as much as a lane takes within the call. */
   private static final long SHORT = 88;
 
-  private static final int LONGEST_REASON = 400;
-
   private final Operations operations;
   private final Dialect dialect;
   private final BufferPool pool;
@@ -50,7 +50,8 @@ public final class Sender {
     }
 
     Operation count(Connection to, long headerSize, long length) {
-      to.countSent(headerSize, length);
+      to.traffic().sent(length);
+      to.flow().window().spend(Credit.costOf(headerSize + length));
       concern(to);
       return this;
     }
@@ -76,13 +77,34 @@ public final class Sender {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
+    return withTag(to, SendForm.TAGGED, tag, data, offset, size, memory);
+  }
+
+  Operation reply(
+      Connection to,
+      long tag,
+      MemorySegment data,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
+    return withTag(to, SendForm.REPLY, tag, data, offset, size, memory);
+  }
+
+  private Operation withTag(
+      Connection to,
+      SendForm form,
+      long tag,
+      MemorySegment data,
+      long offset,
+      long size,
+      @Nullable MemoryOwner memory) {
     if (memory == null && mayGoShort(to, 0, size)) {
       NativeMemory.write(data, offset, shortBytes, size);
       if (to.lane().trySendTagged(tag, shortBytes, size)) {
         return sentAtOnce.count(to, 0, size);
       }
     }
-    return body(to, SendForm.TAGGED, tag, data, offset, size, memory);
+    return body(to, form, tag, data, offset, size, memory);
   }
 
   /** Sends bytes that have no header. */
@@ -100,7 +122,7 @@ public final class Sender {
     } catch (RuntimeException e) {
       throw scrap(send, e);
     }
-    return start(to, send, data, false);
+    return start(to, send, data, form == SendForm.REPLY);
   }
 
   /** Sends a part; one that follows an admitted send is not held to the limit of the queue. */
@@ -142,31 +164,17 @@ public final class Sender {
       SendOperation send = prepare(to, SendForm.CONTROL, 0, null);
       putHeader(send, kind, argument, Delivery.AUTOMATIC, details);
       send.putBody(MemorySegment.NULL, 0, 0);
-      post(to, send);
+      send.posted(post(to, send, Standing.WHOLE));
       send.attach(Outcome.IGNORED, 0);
-    }
-  }
-
-  /**
-   * Tells a peer that its message was not handled, if the wire can.
-   *
-   * @param correlation the message's, or 0 if the peer waits for no answer
-   */
-  public void refuse(Connection to, long correlation, String text) {
-    if (dialect.hasControl() && to.takesSends()) {
-      byte[] bytes = text.substring(0, Math.min(text.length(), LONGEST_REASON)).getBytes(UTF_8);
-      control(to, Kind.REFUSAL, correlation, MemorySegment.ofArray(bytes));
     }
   }
 
   /** Posts the sends that have waited, as far as the credit now goes. */
   public void resume(Connection to) {
     FlowControl flow = to.flow();
-    while (flow.hasCredit()
-        && !to.isLost()
-        && flow.backlog().first() instanceof SendOperation send) {
-      send.backlogNode.unlink();
-      post(to, send);
+    boolean posted = true;
+    while (posted && !to.isLost()) {
+      posted = flow.backlog().first() instanceof SendOperation send && tryPost(to, send);
     }
     to.offerRoom();
   }
@@ -217,6 +225,10 @@ public final class Sender {
     return dialect.describeTag(tag);
   }
 
+  boolean isStreamTag(SendForm form, long tag) {
+    return form == SendForm.TAGGED && dialect.hasControl() && tag == WireFormat.STREAM_TAG;
+  }
+
   void keep(SendOperation send) {
     if (operations.isClosed() || !spares.keep(send)) {
       send.free();
@@ -229,7 +241,12 @@ public final class Sender {
   }
 
   private static boolean mayGoShort(Connection to, long headerSize, long size) {
-    return headerSize + size <= SHORT && admits(to, size, false) && to.flow().mayPost();
+    FlowControl flow = to.flow();
+    return headerSize + size <= SHORT
+        && admits(to, size, false)
+        && flow.window().isLeft()
+        && flow.backlog().isEmpty()
+        && !flow.isPaused();
   }
 
   private Operation start(Connection to, SendOperation send, MemorySegment data, boolean follows) {
@@ -238,9 +255,7 @@ public final class Sender {
       turnAway(to, send);
       return send;
     }
-    if (flow.mayPost()) {
-      post(to, send);
-    } else {
+    if (!(flow.backlog().isEmpty() || send.isReply()) || !tryPost(to, send)) {
       flow.backlog().add(send.backlogNode);
       send.enlist();
     }
@@ -250,23 +265,63 @@ public final class Sender {
     return send;
   }
 
-  private void post(Connection to, SendOperation send) {
-    SendForm form = send.form;
-    if (form != SendForm.CONTROL) {
-      to.countSent(send.headerSize, send.size());
+  /** Returns false, having done nothing, if it has to wait for credit. */
+  private static boolean tryPost(Connection to, SendOperation send) {
+    FlowControl flow = to.flow();
+    Standing standing = standingOf(to, send);
+    long cost = Mailbox.costOf(send.headerSize, send.size(), send.isReply(), standing);
+    Credit credit = Mailbox.creditOf(to, standing);
+    if (flow.isPaused() || (cost > 0 && !credit.isLeft())) {
+      return false;
     }
-    Lane lane = to.lane();
-    int status;
-    if (form == SendForm.TAGGED || form == SendForm.SYNCHRONOUS) {
-      status = lane.sendTagged(send, send.label, form == SendForm.SYNCHRONOUS);
-    } else if (form == SendForm.STREAM) {
-      status = lane.sendStream(send);
-    } else {
-
-      status =
-          lane.sendMessage(send, (int) send.label, send.header, send.headerSize, send.delivery);
+    send.backlogNode.unlink();
+    int status = post(to, send, standing);
+    // What a lane has refused never arrives, and a close must not wait for it.
+    if (status >= LaneStatus.OK) {
+      to.traffic().sent(send.size());
+      credit.spend(cost);
     }
     send.posted(status);
+    return true;
+  }
+
+  private static Standing standingOf(Connection to, SendOperation send) {
+    if (send.form == SendForm.SYNCHRONOUS
+        || send.delivery == Delivery.RENDEZVOUS
+        || (send.delivery != Delivery.EAGER && to.lane().prefersOffer(send))) {
+      return Standing.OFFERED;
+    }
+    return to.flow().window().isLeft()
+        ? Standing.WHOLE
+        : send.isReply() ? Standing.OFFERED : Standing.DEFERRED;
+  }
+
+  private static int post(Connection to, SendOperation send, Standing standing) {
+    Lane lane = to.lane();
+    boolean tagged = send.form != SendForm.MESSAGE && send.form != SendForm.CONTROL;
+    boolean offered = standing == Standing.OFFERED;
+    try {
+      if (standing == Standing.DEFERRED) {
+        return tagged
+            ? lane.sendDeferred(send, send.label, 0, 0)
+            : lane.sendDeferred(send, 0, send.header, send.headerSize);
+      }
+      if (tagged) {
+        return send.form == SendForm.STREAM
+            ? lane.sendStream(send)
+            : lane.sendTagged(send, send.label, offered);
+      }
+      return lane.sendMessage(
+          send,
+          (int) send.label,
+          send.header,
+          send.headerSize,
+          offered ? Delivery.RENDEZVOUS : send.delivery);
+    } catch (OutOfMemoryError e) {
+      // The lane may be in the middle of a frame.
+      to.lose(UcxStatus.NO_MEMORY.code(), null);
+      throw e;
+    }
   }
 
   private static void turnAway(Connection to, SendOperation send) {

@@ -4,41 +4,44 @@ import dev.ucxjava.internal.collections.Chain;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Queues by tag, without boxing. An empty queue stays until its place is wanted for another tag.
+ * Queues by sender and tag, without boxing. An empty queue stays until its place is wanted for
+ * another tag.
  */
 final class TagTable<T> {
   private @Nullable Queue<T>[] slots = newSlots(16);
   private int queues;
 
   private static final class Queue<T> extends Chain<T> {
+    long sender;
     long tag;
     @Nullable Queue<T> sibling;
   }
 
-  @Nullable T first(long tag) {
-    Queue<T> queue = find(tag);
+  @Nullable T first(long sender, long tag) {
+    Queue<T> queue = find(sender, tag);
     return queue == null ? null : queue.first();
   }
 
-  Chain<T> queueFor(long tag) {
-    Queue<T> queue = find(tag);
-    return queue != null ? queue : assign(tag);
+  Chain<T> queueFor(long sender, long tag) {
+    Queue<T> queue = find(sender, tag);
+    return queue != null ? queue : assign(sender, tag);
   }
 
-  private @Nullable Queue<T> find(long tag) {
-    Queue<T> queue = slots[slotOf(tag)];
-    while (queue != null && queue.tag != tag) {
+  private @Nullable Queue<T> find(long sender, long tag) {
+    Queue<T> queue = slots[slotOf(sender, tag)];
+    while (queue != null && (queue.tag != tag || queue.sender != sender)) {
       queue = queue.sibling;
     }
     return queue;
   }
 
-  private Queue<T> assign(long tag) {
-    Queue<T> queue = slots[slotOf(tag)];
+  private Queue<T> assign(long sender, long tag) {
+    Queue<T> queue = slots[slotOf(sender, tag)];
     while (queue != null && !queue.isEmpty()) {
       queue = queue.sibling;
     }
     if (queue != null) {
+      queue.sender = sender;
       queue.tag = tag;
       return queue;
     }
@@ -46,6 +49,7 @@ final class TagTable<T> {
       rebuild();
     }
     queue = new Queue<>();
+    queue.sender = sender;
     queue.tag = tag;
     insert(queue);
     return queue;
@@ -67,15 +71,17 @@ final class TagTable<T> {
   }
 
   private void insert(Queue<T> queue) {
-    int slot = slotOf(queue.tag);
+    int slot = slotOf(queue.sender, queue.tag);
     queue.sibling = slots[slot];
     slots[slot] = queue;
     queues++;
   }
 
-  private int slotOf(long tag) {
-    // The top bits of a Fibonacci hash depend on all bits of the tag, the sender's included.
-    return (int) ((tag * 0x9e3779b97f4a7c15L) >>> Long.numberOfLeadingZeros(slots.length - 1));
+  private int slotOf(long sender, long tag) {
+    // The top bits of a Fibonacci hash depend on all bits of its key.
+    return (int)
+        (((tag ^ sender << 48) * 0x9e3779b97f4a7c15L)
+            >>> Long.numberOfLeadingZeros(slots.length - 1));
   }
 
   @SuppressWarnings("unchecked")

@@ -4,6 +4,7 @@ import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Network;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.Payloads;
 
 /** The parts that move one engine's messages, for the layers above to take what they need. */
@@ -11,12 +12,12 @@ public record Transfers(
     Dialect dialect,
     Limits limits,
     Payloads payloads,
+    PoolQueue poolQueue,
     Operations operations,
     Sender sender,
     Mailbox mailbox,
     Receiver receiver,
     Requests requests) {
-
   public static Transfers of(
       Network network,
       Dialect dialect,
@@ -25,19 +26,24 @@ public record Transfers(
       Settings settings,
       Mailbox.Reader reader) {
     Arrivals arrivals = network.arrivals();
-    Sender sender = new Sender(operations, dialect, payloads.pool());
+    BufferPool pool = payloads.pool();
+    PoolQueue queue = new PoolQueue(pool, network::wake);
+    Sender sender = new Sender(operations, dialect, pool);
     Mailbox mailbox =
-        new Mailbox(arrivals, dialect, operations.clock(), settings.maxMessageSize(), reader);
+        new Mailbox(arrivals, dialect, operations.clock(), pool, settings.maxMessageSize(), reader);
+    Fetcher fetcher =
+        new Fetcher(operations, arrivals, dialect, mailbox, pool, queue, settings.peerTimeout());
     Receiver receiver =
-        new Receiver(operations, arrivals, dialect, mailbox, payloads.pool(), settings);
+        new Receiver(operations, dialect, mailbox, fetcher, sender, settings.maxMessageSize());
     return new Transfers(
         dialect,
         Limits.of(network),
         payloads,
+        queue,
         operations,
         sender,
         mailbox,
         receiver,
-        new Requests(sender, receiver));
+        new Requests(sender, receiver, dialect));
   }
 }

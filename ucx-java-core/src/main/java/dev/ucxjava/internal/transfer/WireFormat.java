@@ -35,7 +35,9 @@ public final class WireFormat {
     REVOKE,
     RELEASE,
     ATOMIC,
-    RESULT;
+    RESULT,
+    ENVELOPES,
+    CANCEL;
 
     private static final Kind[] ALL = values();
 
@@ -84,7 +86,7 @@ public final class WireFormat {
     return REPLIES | (correlation & NUMBER_MASK);
   }
 
-  static boolean isReply(long tag) {
+  public static boolean isReply(long tag) {
     return (tag & ~NUMBER_MASK) == REPLIES;
   }
 

@@ -12,6 +12,7 @@ import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.PoolFullException;
 import dev.ucxjava.internal.memory.Scattered;
 import dev.ucxjava.internal.stream.FrameLists;
 import dev.ucxjava.internal.transfer.Dialect;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,12 +46,17 @@ public final class EndpointCore implements Owner {
   final WorkerCore worker;
   final Connection connection;
 
+  final Calls calls;
   private final Driver driver;
   private final Dialect dialect;
   private final Payloads payloads;
   private final Sender sender;
   private final Inbox inbox;
   private final CloseFutures closed;
+
+  /** The futures of {@link #whenWritable()}, while the queue is full. */
+  private @Nullable CloseFutures awaitingRoom;
+
   private @Nullable Opening opening;
   private @Nullable Object front;
 
@@ -62,6 +69,7 @@ public final class EndpointCore implements Owner {
     this.payloads = worker.transfers.payloads();
     this.sender = worker.transfers.sender();
     this.inbox = new Inbox(worker, connection);
+    this.calls = new Calls(connection);
     this.closed = new CloseFutures(driver);
   }
 
@@ -83,7 +91,12 @@ public final class EndpointCore implements Owner {
   public CompletableFuture<@Nullable Void> send(long tag, MemorySegment data, boolean synchronous) {
     checkTag(tag);
     long size = data.byteSize();
-    MemoryOwner memory = payloads.forSending(data, 0, size);
+    MemoryOwner memory;
+    try {
+      memory = payloads.forSending(data, 0, size);
+    } catch (PoolFullException e) {
+      return refused(e);
+    }
     CompletableFuture<@Nullable Void> sent;
     driver.lock();
     try {
@@ -103,9 +116,12 @@ public final class EndpointCore implements Owner {
 
   public CompletableFuture<@Nullable Void> send(long tag, List<MemorySegment> data) {
     checkTag(tag);
-    Scattered memory = Scattered.forSending(payloads, data);
-    return driver.start(
-        () -> sender.tagged(connection, tag, MemorySegment.NULL, 0, memory.size(), memory));
+    return copying(
+        () -> {
+          Scattered memory = Scattered.forSending(payloads, data);
+          return driver.start(
+              () -> sender.tagged(connection, tag, MemorySegment.NULL, 0, memory.size(), memory));
+        });
   }
 
   public CompletableFuture<@Nullable Void> sendMessage(
@@ -115,7 +131,12 @@ public final class EndpointCore implements Owner {
     }
     checkMessage(id, header);
     long size = body.byteSize();
-    MemoryOwner memory = payloads.forSending(body, 0, size);
+    MemoryOwner memory;
+    try {
+      memory = payloads.forSending(body, 0, size);
+    } catch (PoolFullException e) {
+      return refused(e);
+    }
     driver.lock();
     try {
       return driver.futureOf(
@@ -128,26 +149,32 @@ public final class EndpointCore implements Owner {
   public CompletableFuture<@Nullable Void> sendMessage(
       int id, MemorySegment header, List<MemorySegment> body) {
     checkMessage(id, header);
-    Scattered memory = Scattered.forSending(payloads, body);
-    return driver.start(
-        () ->
-            sender.message(
-                connection,
-                id,
-                Delivery.AUTOMATIC,
-                header,
-                MemorySegment.NULL,
-                0,
-                memory.size(),
-                memory));
+    return copying(
+        () -> {
+          Scattered memory = Scattered.forSending(payloads, body);
+          return driver.start(
+              () ->
+                  sender.message(
+                      connection,
+                      id,
+                      Delivery.AUTOMATIC,
+                      header,
+                      MemorySegment.NULL,
+                      0,
+                      memory.size(),
+                      memory));
+        });
   }
 
   public CompletableFuture<@Nullable Void> sendFrames(long tag, List<MemorySegment> frames) {
     checkTag(tag);
     FrameLists lists = worker.parts.frames();
     long frameTag = lists.nextFrameTag();
-    List<Part> parts = lists.partsOf(frameTag, List.copyOf(frames));
-    return driver.start(() -> lists.send(connection, tag, frameTag, parts));
+    return copying(
+        () -> {
+          List<Part> parts = lists.partsOf(frameTag, List.copyOf(frames));
+          return driver.start(() -> lists.send(connection, tag, frameTag, parts));
+        });
   }
 
   public <T> CompletableFuture<T> requestPooled(
@@ -175,6 +202,11 @@ public final class EndpointCore implements Owner {
   public CompletableFuture<@Nullable Void> flush() {
     connection.requireNotReleased();
     return driver.start(() -> sender.flush(connection));
+  }
+
+  public CompletableFuture<@Nullable Void> whenWritable() {
+    connection.requireNotReleased();
+    return driver.locked(this::awaitRoom).future();
   }
 
   public List<Transport> transports() {
@@ -221,7 +253,29 @@ public final class EndpointCore implements Owner {
   }
 
   @Override
+  public void queueShrank() {
+    worker.handlers().resume(calls);
+    if (!connection.flow().isQueueFull()) {
+      settleRoom();
+    }
+  }
+
+  @Override
+  public void requestCancelled(long correlation) {
+    calls.cancel(correlation);
+  }
+
+  @Override
+  public void leaving() {
+    if (worker.handlers().isDraining() && calls.areAllAnswered()) {
+      worker.transfers.requests().refuseTheRest(connection);
+    }
+  }
+
+  @Override
   public void ended() {
+    calls.connectionEnded();
+    settleRoom();
     UcxException failure = connection.failure();
     closed.settle(failure);
     if (opening != null && failure != null) {
@@ -236,6 +290,24 @@ public final class EndpointCore implements Owner {
   @Override
   public String toString() {
     return connection.toString();
+  }
+
+  /** Runs a send whose bytes may have to be copied. */
+  static CompletableFuture<@Nullable Void> copying(
+      Supplier<CompletableFuture<@Nullable Void>> send) {
+    try {
+      return send.get();
+    } catch (PoolFullException e) {
+      return refused(e);
+    }
+  }
+
+  static <T extends @Nullable Object> CompletableFuture<T> refused(PoolFullException full) {
+    return CompletableFuture.failedFuture(full.ofSend());
+  }
+
+  boolean welcomesRequests() {
+    return driver.locked(connection::welcomesRequests);
   }
 
   /** Gives it to another who waits for it, before it has opened. */
@@ -258,7 +330,27 @@ public final class EndpointCore implements Owner {
     connection.requireNotReleased();
     dialect.requireControl(confirmed ? "Delivery.CONFIRMED" : "request");
     worker.transfers.limits().checkMessage(id, header);
-    return worker.receives.request(future, connection, id, confirmed, header, body, into);
+    try {
+      return worker.receives.request(future, connection, id, confirmed, header, body, into);
+    } catch (PoolFullException e) {
+      return refused(e);
+    }
+  }
+
+  private CloseFutures awaitRoom() {
+    CloseFutures futures = awaitingRoom == null ? new CloseFutures(driver) : awaitingRoom;
+    awaitingRoom = futures;
+    if (!connection.flow().isQueueFull() || connection.hasEnded()) {
+      settleRoom();
+    }
+    return futures;
+  }
+
+  private void settleRoom() {
+    if (awaitingRoom != null) {
+      awaitingRoom.settle(connection.takesSends() ? null : connection.cutShort("waiting for room"));
+      awaitingRoom = null;
+    }
   }
 
   private void checkTag(long tag) {

@@ -67,7 +67,7 @@ public final class EndpointOpener<E> {
   public void accept(PendingClient client, Consumer<E> onAccept) {
     driver.runLocked(
         () -> {
-          if (worker.isClosing()) {
+          if (worker.isClosing() || worker.handlers().isDraining()) {
             client.reject();
           } else {
             connector.acceptOrLog(client, new Welcome(onAccept)::own);
@@ -217,7 +217,7 @@ public final class EndpointOpener<E> {
     @Override
     public Object opened(EndpointCore core) {
       E endpoint = fronts.apply(core);
-      driver.deferInOrder(() -> tell(core, endpoint), false);
+      driver.deferInOrder(() -> tell(core, endpoint));
       return endpoint;
     }
 

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.worker;
 
 import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.PeerFailedException;
+import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.transfer.InboundMessage;
 import dev.ucxjava.internal.transfer.Limits;
@@ -14,9 +15,9 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +31,18 @@ public final class Handlers {
   private final WorkerCore worker;
   private final Driver driver;
   private final Mailbox mailbox;
-  private final Map<Integer, Handler> handlers = new ConcurrentHashMap<>();
 
-  /** Guarded by the worker's lock. */
+  /** The messages that have been dispatched and not released. */
+  private final AtomicInteger unreleased = new AtomicInteger();
+
+  // The rest is guarded by the worker's lock.
+  private final Map<Integer, Handler> handlers = new HashMap<>();
   private final Map<Integer, MessageSubscription<?>> subscriptions = new HashMap<>();
+
+  /** The messages whose handlers have yet to be called, oldest first. */
+  private final Chain<HandledMessage> due = new Chain<>();
+
+  private boolean draining;
 
   Handlers(WorkerCore worker) {
     this.worker = worker;
@@ -50,13 +59,7 @@ public final class Handlers {
           mailbox.subscribe(id);
           handlers.put(id, handler);
         });
-    return () ->
-        driver.runLocked(
-            () -> {
-              if (handlers.remove(id, handler)) {
-                mailbox.unsubscribe(id);
-              }
-            });
+    return () -> driver.runLocked(() -> unregister(id, handler));
   }
 
   public <T> Flow.Publisher<T> publisher(
@@ -87,15 +90,52 @@ public final class Handlers {
     List.copyOf(subscriptions.values()).forEach(subscription -> subscription.end(null));
   }
 
+  /**
+   * Turns away all messages from now on, and the requests that no handler has seen. The senders of
+   * one-way messages cannot send them again, so those that are here are still handled. Called under
+   * the lock.
+   */
+  void drain() {
+    draining = true;
+    due.toList().stream().filter(HandledMessage::isAwaited).forEach(HandledMessage::turnAway);
+  }
+
+  /** Called under the lock. */
+  boolean isDraining() {
+    return draining;
+  }
+
+  boolean areIdle() {
+    return unreleased.get() == 0;
+  }
+
+  void released() {
+    unreleased.decrementAndGet();
+  }
+
   /** Called under the lock. */
   void dispatch(InboundMessage inbound) {
-    HandledMessage message = new HandledMessage(worker.receives, inbound);
+    HandledMessage message = new HandledMessage(this, worker.receives, inbound);
+    unreleased.incrementAndGet();
     MessageSubscription<?> subscription =
         subscriptions.isEmpty() ? null : subscriptions.get(message.id());
-    if (subscription != null) {
+    if (draining) {
+      message.turnAway();
+    } else if (subscription != null) {
       subscription.offer(message);
     } else {
-      driver.deferInOrder(() -> handle(message), true);
+      due.add(message.dueNode);
+      driver.deferExclusively(() -> begin(message));
+    }
+  }
+
+  /**
+   * Has the messages that were held back handled, as far as replies now go. Called under the lock.
+   */
+  void resume(Calls calls) {
+    if (calls.isHoldingBack() && !calls.resuming) {
+      calls.resuming = true;
+      driver.deferExclusively(() -> beginOldestOf(calls));
     }
   }
 
@@ -103,29 +143,64 @@ public final class Handlers {
     return failure instanceof PeerFailedException || failure instanceof EndpointClosedException;
   }
 
-  private void handle(HandledMessage message) {
-    Handler handler = handlers.get(message.id());
-    if (handler == null) {
-      driver.runLocked(message::giveBack);
-      return;
-    }
-    try {
-      CompletionStage<?> stage = handler.handle(message);
-      if (stage == null || hasSucceeded(stage)) {
-        message.release(null);
-      } else {
-        stage.whenComplete((_, failure) -> finish(message, failure));
-      }
-    } catch (Throwable e) {
-      finish(message, e);
+  /** The messages go back at once, or one that came later could pass them to the next handler. */
+  private void unregister(int id, Handler handler) {
+    if (handlers.remove(id, handler)) {
+      mailbox.unsubscribe(id);
+      due.toList().stream().filter(message -> message.id() == id).forEach(HandledMessage::passOn);
     }
   }
 
+  private @Nullable Runnable begin(HandledMessage message) {
+    EndpointCore sender = message.sender();
+    return sender != null && message.dueNode.isLinked() && sender.calls.holdBack(message)
+        ? null
+        : callOf(message);
+  }
+
+  private @Nullable Runnable beginOldestOf(Calls calls) {
+    calls.resuming = false;
+    if (calls.areRepliesPilingUp()) {
+      return null;
+    }
+    HandledMessage oldest = calls.letOldestGo();
+    resume(calls);
+    return callOf(oldest);
+  }
+
+  /** Null for a message that has been cancelled, turned away or given back since. */
+  private @Nullable Runnable callOf(HandledMessage message) {
+    if (!message.dueNode.isLinked()) {
+      return null;
+    }
+    Handler handler = Objects.requireNonNull(handlers.get(message.id()));
+    Runnable call = () -> handle(handler, message);
+    message.dueNode.unlink();
+    return call;
+  }
+
+  private static void handle(Handler handler, HandledMessage message) {
+    try {
+      CompletionStage<?> stage = handler.handle(message);
+      if (stage != null && !hasSucceeded(stage)) {
+        stage.whenComplete((_, failure) -> finish(message, failure));
+        return;
+      }
+    } catch (Throwable e) {
+      finish(message, e);
+      return;
+    }
+    message.release(false);
+  }
+
   private static void finish(HandledMessage message, @Nullable Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-    message.release(cause);
+    message.release(failure != null);
+    Throwable cause =
+        failure instanceof CompletionException && failure.getCause() != null
+            ? failure.getCause()
+            : failure;
     // The end of a connection is reported by its endpoint, not once more for each message.
-    if (cause != null && !isConnectionEnd(cause)) {
+    if (cause != null && !message.isExplainedBySender(cause)) {
       Log.warn("The handler of active message " + message.id() + " failed", cause);
     }
   }

@@ -1,5 +1,7 @@
 package dev.ucxjava.internal.worker;
 
+import dev.ucxjava.MessageTooLargeException;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.transfer.InboundMessage;
 import java.lang.foreign.MemorySegment;
@@ -39,6 +41,12 @@ public sealed class HeldMessage permits HandledMessage {
   }
 
   public final <T> CompletableFuture<T> receivePooled(Results.Pooled<T> result) {
+    String never = size < BufferPool.SHORT ? null : receives.payloads.pool().whyNeverReceived(size);
+    if (never != null) {
+      requireHeld();
+      return CompletableFuture.failedFuture(
+          new MessageTooLargeException("cannot receive a body of " + size + " bytes: " + never));
+    }
     return receives.fetch(new ReceiveFuture.Pooled<>(receives, result), this, null);
   }
 

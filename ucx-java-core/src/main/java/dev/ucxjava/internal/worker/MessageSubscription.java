@@ -109,7 +109,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private void letGo() {
     if (state == State.SUBSCRIBED) {
       handlers.unsubscribe(id);
-      waiting.forEach(HeldMessage::giveBack);
+      waiting.forEach(HandledMessage::passOn);
       waiting.clear();
     }
   }
@@ -152,7 +152,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
 
   private void publish(HandledMessage message, @Nullable T item, @Nullable Throwable thrown) {
     Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
-    message.release(cause);
+    message.release(cause != null);
     Flow.Subscriber<? super T> target =
         driver.<Flow.@Nullable Subscriber<? super T>>locked(
             () -> {

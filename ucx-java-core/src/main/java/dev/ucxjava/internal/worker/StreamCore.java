@@ -3,6 +3,7 @@ package dev.ucxjava.internal.worker;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
+import dev.ucxjava.internal.memory.PoolFullException;
 import dev.ucxjava.internal.stream.StreamRead;
 import dev.ucxjava.internal.stream.Streams;
 import dev.ucxjava.internal.transfer.Transfers;
@@ -39,7 +40,12 @@ public final class StreamCore {
       return send(List.of(data));
     }
     connection.requireNotReleased();
-    MemoryOwner memory = transfers.payloads().forSending(data, 0, size);
+    MemoryOwner memory;
+    try {
+      memory = transfers.payloads().forSending(data, 0, size);
+    } catch (PoolFullException e) {
+      return EndpointCore.refused(e);
+    }
     driver.lock();
     try {
       if (end != null && memory != null) {
@@ -54,7 +60,12 @@ public final class StreamCore {
 
   public CompletableFuture<@Nullable Void> send(List<MemorySegment> segments) {
     connection.requireNotReleased();
-    List<Part> pieces = Part.of(transfers.payloads(), segments, streams.largestPiece(connection));
+    return EndpointCore.copying(
+        () ->
+            sendPieces(Part.of(transfers.payloads(), segments, streams.largestPiece(connection))));
+  }
+
+  private CompletableFuture<@Nullable Void> sendPieces(List<Part> pieces) {
     return driver.locked(
         () -> {
           if (end != null) {

@@ -1,7 +1,10 @@
 package dev.ucxjava.internal.worker;
 
+import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.WorkerStats;
 import dev.ucxjava.internal.connection.Clock;
+import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Failures;
 import dev.ucxjava.internal.connection.Settings;
 import dev.ucxjava.internal.engine.ContextCore;
 import dev.ucxjava.internal.engine.Engine;
@@ -11,12 +14,17 @@ import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.internal.worker.progress.Driver;
 import dev.ucxjava.internal.worker.progress.EventPromise;
 import dev.ucxjava.internal.worker.progress.Threading;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A worker's engine and threads, from their start to their end. For any thread. */
 public final class WorkerCore implements ContextCore.Member {
+  private static final long DRAIN_NAP_NANOS = 1_000_000;
+
   final ContextCore context;
   final Parts parts;
   final Transfers transfers;
@@ -95,6 +103,30 @@ public final class WorkerCore implements ContextCore.Member {
     finishClose();
   }
 
+  public CompletableFuture<@Nullable Void> closeAsync() {
+    closing = true;
+    return inBackground(this::close);
+  }
+
+  public CompletableFuture<@Nullable Void> drain(Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
+    driver.runLocked(handlers::drain);
+    parts.connector().closeListeners();
+    return inBackground(
+        () -> {
+          while (!closing && !isQuiet() && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(DRAIN_NAP_NANOS);
+          }
+          boolean finished = handlers.areIdle();
+          close();
+          if (!finished) {
+            throw new CloseTimeoutException(
+                "the worker was closed with handlers still running, at the latest after the drain's limit of "
+                    + Failures.format(limit));
+          }
+        });
+  }
+
   @Override
   public void beginClose() {
     closing = true;
@@ -132,6 +164,23 @@ public final class WorkerCore implements ContextCore.Member {
       }
       awaitingLastEnd.clear();
     }
+  }
+
+  /**
+   * A client that is cut off while it is being accepted would not hear that nothing was handled.
+   */
+  private boolean isQuiet() {
+    return handlers.areIdle()
+        && driver.locked(
+            () ->
+                parts.connections().all().stream()
+                    .noneMatch(each -> each.state() == Connection.State.ACCEPTING));
+  }
+
+  /** The thread is no daemon, so that the JVM does not end in the middle of a close. */
+  private static CompletableFuture<@Nullable Void> inBackground(Runnable close) {
+    return CompletableFuture.runAsync(
+        close, Thread.ofPlatform().daemon(false).name("ucx-close")::start);
   }
 
   private void dispatch(InboundMessage message) {

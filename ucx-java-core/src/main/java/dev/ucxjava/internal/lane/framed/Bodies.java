@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The bodies of one network's messages, by their handles. */
 final class Bodies implements Arrivals {
+  private static final int MOST_SPARE = 4096;
+
   private final Framing framing;
 
   /** Nothing has the handle 0. */
@@ -35,8 +37,18 @@ final class Bodies implements Arrivals {
   }
 
   @Override
-  public @Nullable Block adopt(long handle) {
-    return handle == 0 ? null : all[(int) handle].adopt();
+  public void fetchAhead(long handle) {
+    all[(int) handle].fetchAhead();
+  }
+
+  @Override
+  public @Nullable Block blockOf(long handle) {
+    return handle == 0 ? null : all[(int) handle].wholeBlock();
+  }
+
+  @Override
+  public boolean isLost(long handle) {
+    return handle != 0 && all[(int) handle].isLost();
   }
 
   @Override
@@ -68,8 +80,17 @@ final class Bodies implements Arrivals {
     free[freeCount++] = body.handle;
   }
 
-  /** Copies all of a message from host memory, and returns a {@link LaneStatus}. */
-  int copy(long from, Transfer receive) {
+  /** Lets go of what a backlog has left, once that is over. */
+  void shrink() {
+    if (freeCount == all.length - 1 && freeCount > MOST_SPARE) {
+      all = new Body[1];
+      free = new int[1];
+      freeCount = 0;
+    }
+  }
+
+  @Override
+  public int copy(long from, Transfer receive) {
     MemoryOwner memory = receive.memory();
     if (memory != null && memory.kind() == MemoryKind.HOST) {
       NativeMemory.copy(from, receive.address(), receive.size());

@@ -128,7 +128,17 @@ final class Body {
 
   /** The pipe brings a body that was asked for, in place of the stream. */
   void comeBy(Pipe.Rendezvous announced) {
-    Transfer receive = Objects.requireNonNull(target);
+    Transfer receive = target;
+    if (receive == null) {
+      rendezvous = announced;
+      comeFrom(Source.RENDEZVOUS);
+      if (unclaimed) {
+        prefetch();
+      } else {
+        abandon();
+      }
+      return;
+    }
     framing.close(cursor);
     cursor = null;
     target = null;
@@ -163,7 +173,7 @@ final class Body {
       recycle();
       return status;
     }
-    if (from == Source.LOST || (!lane().isAlive() && !isWhole())) {
+    if (isLost()) {
       abandon();
       return UcxStatus.CONNECTION_RESET.code();
     }
@@ -189,13 +199,22 @@ final class Body {
     cursor = opened;
   }
 
-  @Nullable Block adopt() {
-    Block whole = isWhole() ? block : null;
-    if (whole != null) {
-      block = null;
-      recycle();
+  /** Asks for an offered body that nobody has taken. */
+  void fetchAhead() {
+    comeFrom(Source.STREAM);
+    if (size == 0) {
+      lane().decline(offer);
+    } else {
+      lane().fetch(offer, this);
     }
-    return whole;
+  }
+
+  @Nullable Block wholeBlock() {
+    return isWhole() ? block : null;
+  }
+
+  boolean isLost() {
+    return source() == Source.LOST || (!lane().isAlive() && !isWhole());
   }
 
   void drop() {
@@ -287,7 +306,7 @@ final class Body {
 
   private @Nullable Block takeBlock() {
     try {
-      return framing.pool.take(size);
+      return framing.pool.takeToKeep(size);
     } catch (OutOfMemoryError e) {
       comeFrom(Source.LOST);
       lane()

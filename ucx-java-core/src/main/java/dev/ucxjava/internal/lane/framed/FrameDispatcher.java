@@ -54,6 +54,11 @@ final class FrameDispatcher implements FrameReader.Handler {
   }
 
   @Override
+  public void ranOutOfHeap() {
+    lane.giveUp(UcxStatus.NO_MEMORY, null);
+  }
+
+  @Override
   public void violated(String what) {
     lane.violated(what);
   }
@@ -73,14 +78,14 @@ final class FrameDispatcher implements FrameReader.Handler {
       }
       body = framing.bodies.take().by(lane, announced);
     } else if (size == 0) {
-      announce(type, label, header, headerSize, 0, 0);
+      announce(type, word, label, header, 0);
       return null;
     } else if (bodyIsHere) {
       body = framing.bodies.take().here(lane, size, header + headerSize);
     } else {
       body = framing.bodies.take().streaming(lane, size);
     }
-    announce(type, label, header, headerSize, body.handle, size);
+    announce(type, word, label, header, body.handle);
     if (type.isOffer()) {
       return null;
     }
@@ -120,13 +125,21 @@ final class FrameDispatcher implements FrameReader.Handler {
     return announced;
   }
 
-  private void announce(
-      FrameType type, long label, long header, int headerSize, long handle, long size) {
+  private void announce(FrameType type, long word, long label, long header, long handle) {
+    long size = FrameType.bodySize(word);
+    Arrivals.Standing standing =
+        !type.isOffer()
+            ? Arrivals.Standing.WHOLE
+            : (word & FrameType.DEFERRED) != 0
+                ? Arrivals.Standing.DEFERRED
+                : Arrivals.Standing.OFFERED;
     if (type.hasTag()) {
-      framing.sink().tagArrived(lane.user(), label, size, handle);
+      framing.sink().tagArrived(lane.user(), label, size, handle, standing);
     } else {
-      Arrivals.Form form = type.isOffer() ? Arrivals.Form.RENDEZVOUS : Arrivals.Form.EAGER;
-      framing.sink().messageArrived(lane.user(), header, headerSize, form, handle, size);
+
+      framing
+          .sink()
+          .messageArrived(lane.user(), header, FrameType.headerSize(word), standing, handle, size);
     }
   }
 

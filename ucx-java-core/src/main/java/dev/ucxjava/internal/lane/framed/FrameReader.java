@@ -19,6 +19,9 @@ final class FrameReader {
         FrameType type, long word, long label, long header, boolean bodyIsHere);
 
     void violated(String what);
+
+    /** A frame has been lost halfway. It must not allocate. */
+    void ranOutOfHeap();
   }
 
   private static final int FRAMES_PER_STEP = 16;
@@ -160,6 +163,9 @@ final class FrameReader {
         at += used;
       }
       return at - address;
+    } catch (OutOfMemoryError e) {
+      handler.ranOutOfHeap();
+      throw e;
     } finally {
       parsing = false;
       if (state == State.CLOSED) {

@@ -35,6 +35,9 @@ enum FrameType {
   /** Set in the first word if the pipe moves the body by itself. */
   static final long BY_RENDEZVOUS = 0x80;
 
+  /** Set in the first word of an offer whose body needs no receive, only room in the window. */
+  static final long DEFERRED = 0x40;
+
   private static final FrameType[] ALL = values();
   private static final int HEADER_SHIFT = 8;
   private static final int SIZE_SHIFT = 22;
@@ -47,7 +50,7 @@ enum FrameType {
   }
 
   static @Nullable FrameType of(long word) {
-    int number = (int) (word & (BY_RENDEZVOUS - 1));
+    int number = (int) (word & (DEFERRED - 1));
     return number < ALL.length ? ALL[number] : null;
   }
 

@@ -104,47 +104,69 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   }
 
   @Override
+  public final boolean prefersOffer(Transfer send) {
+    // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
+    return send.size() >= framing.smallestOffer
+        || (framing.devices.isOnDevice(send) && pipe().prefersRendezvous(send.size(), true));
+  }
+
+  @Override
   public final int sendTagged(Transfer send, long tag, boolean synchronous) {
-    Delivery delivery = synchronous ? Delivery.RENDEZVOUS : Delivery.AUTOMATIC;
-    return send(send, FrameType.TAG, FrameType.TAG_OFFER, tag, 0, 0, delivery);
+    return synchronous
+        ? offer(send, FrameType.TAG_OFFER.word(0, send.size()), tag, 0)
+        : sendWhole(send, FrameType.TAG.word(0, send.size()), tag, 0, true);
   }
 
   @Override
   public final int sendMessage(
       Transfer send, int id, long header, long headerSize, Delivery delivery) {
-    return send(send, FrameType.MESSAGE, FrameType.MESSAGE_OFFER, 0, header, headerSize, delivery);
+    return delivery == Delivery.RENDEZVOUS
+        ? offer(send, FrameType.MESSAGE_OFFER.word(headerSize, send.size()), 0, header)
+        : sendWhole(
+            send,
+            FrameType.MESSAGE.word(headerSize, send.size()),
+            0,
+            header,
+            delivery != Delivery.EAGER);
   }
 
-  private int send(
-      Transfer send,
-      FrameType whole,
-      FrameType offer,
-      long label,
-      long header,
-      long headerSize,
-      Delivery delivery) {
-    long size = send.size();
-    boolean onDevice = framing.devices.isOnDevice(send);
-    if (size > FrameType.LARGEST_BODY || (onDevice && !framing.devices.isProvided())) {
-      return (onDevice ? UcxStatus.INVALID_ADDRESS : UcxStatus.EXCEEDS_LIMIT).code();
+  @Override
+  public final int sendDeferred(Transfer send, long tag, long header, long headerSize) {
+    FrameType type = header == 0 ? FrameType.TAG_OFFER : FrameType.MESSAGE_OFFER;
+    return offer(send, type.word(headerSize, send.size()) | FrameType.DEFERRED, tag, header);
+  }
+
+  private int check(Transfer send) {
+    if (!framing.devices.isProvided() && framing.devices.isOnDevice(send)) {
+      return UcxStatus.INVALID_ADDRESS.code();
     }
-    boolean waits =
-        delivery == Delivery.RENDEZVOUS
-            || (delivery != Delivery.EAGER && size >= framing.smallestOffer);
-    // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
-    boolean byRendezvous = delivery != Delivery.EAGER && pipe().prefersRendezvous(size, onDevice);
-    if (waits || (byRendezvous && onDevice)) {
-      offers.put(++offersMade, send);
-      writer().sayCopy(offer.word(headerSize, size), label, header);
-      return framing.pending();
+    return send.size() > FrameType.LARGEST_BODY ? UcxStatus.EXCEEDS_LIMIT.code() : LaneStatus.OK;
+  }
+
+  private int offer(Transfer send, long word, long label, long header) {
+    int status = check(send);
+    if (status != LaneStatus.OK) {
+      return status;
     }
+    offers.put(++offersMade, send);
+    writer().sayCopy(word, label, header);
+    return framing.pending();
+  }
+
+  private int sendWhole(Transfer send, long word, long label, long header, boolean mayAnnounce) {
+    int refusal = check(send);
+    if (refusal != LaneStatus.OK) {
+      return refusal;
+    }
+    boolean byRendezvous =
+        mayAnnounce && pipe().prefersRendezvous(send.size(), framing.devices.isOnDevice(send));
     int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
     if (status >= LaneStatus.OK) {
-      writer().sayCopy(whole.word(headerSize, size) | FrameType.BY_RENDEZVOUS, label, header);
+      writer().sayCopy(word | FrameType.BY_RENDEZVOUS, label, header);
       return status;
     }
     noteIfStaged(send);
-    return writer().send(whole.word(headerSize, size), label, header, 0, send);
+    return writer().send(word, label, header, 0, send);
   }
 
   @Override
@@ -293,7 +315,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     giveUp(UcxStatus.UNSUPPORTED, "it does not speak this library's protocol: " + what);
   }
 
-  final void giveUp(UcxStatus status, String reason) {
+  final void giveUp(UcxStatus status, @Nullable String reason) {
     broke(status.code(), reason);
     reader.stop();
   }

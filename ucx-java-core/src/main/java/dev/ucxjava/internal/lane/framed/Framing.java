@@ -78,6 +78,10 @@ public final class Framing {
     return count > 0;
   }
 
+  public void tick() {
+    bodies.shrink();
+  }
+
   public boolean awaitsProgress() {
     return endedCount > 0 || !behind.isEmpty();
   }

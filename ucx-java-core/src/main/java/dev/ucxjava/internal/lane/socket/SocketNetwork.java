@@ -217,6 +217,7 @@ public final class SocketNetwork implements ManagedNetwork {
   @Override
   public void tick() {
     hubs.tick();
+    framing.tick();
     for (int i = ports.size() - 1; i >= 0; i--) {
       if (ports.get(i).isClosed()) {
         ports.remove(i);

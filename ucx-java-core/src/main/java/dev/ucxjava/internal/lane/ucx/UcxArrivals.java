@@ -4,7 +4,11 @@ import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.MemoryKind;
+import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.BufferType;
+import dev.ucxjava.internal.ucx.IoVectors;
 import dev.ucxjava.internal.ucx.UcpWorker;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +72,24 @@ final class UcxArrivals implements Arrivals {
     } else {
       worker.dropBody(handle);
     }
+  }
+
+  @Override
+  public int copy(long from, Transfer receive) {
+    MemoryOwner memory = receive.memory();
+    if (devices.isOnDevice(receive)) {
+      return devices.copyForStatus(from, receive.address(), receive.size());
+    }
+    if (memory == null || memory.kind() != MemoryKind.SCATTERED) {
+      NativeMemory.copy(from, receive.address(), receive.size());
+      return LaneStatus.OK;
+    }
+    for (long piece = 0, done = 0; done < receive.size(); piece++) {
+      long length = Math.min(receive.size() - done, IoVectors.lengthAt(receive.address(), piece));
+      NativeMemory.copy(from + done, IoVectors.bufferAt(receive.address(), piece), length);
+      done += length;
+    }
+    return LaneStatus.OK;
   }
 
   @Override

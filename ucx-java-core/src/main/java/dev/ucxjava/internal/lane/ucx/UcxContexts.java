@@ -10,6 +10,7 @@ import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.lane.framed.Framing;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.os.Epoll;
@@ -42,7 +43,7 @@ public final class UcxContexts {
   private @Nullable UcxContext plain;
 
   /** Opens them with the user's options over the environment and our defaults. */
-  public UcxContexts(Map<String, String> options, boolean remoteMemory) {
+  public UcxContexts(Map<String, String> options, boolean remoteMemory, BufferPool pool) {
     this.options = new LinkedHashMap<>(options);
     this.remoteMemory = remoteMemory;
     this.devices = new Devices(options, System.getenv());
@@ -57,7 +58,7 @@ public final class UcxContexts {
     boolean movesCuda =
         devices.isProvided() && opened.stream().anyMatch(UcpContext::movesCudaMemory);
     this.payloads =
-        new Payloads(movesCuda ? Set.of() : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
+        new Payloads(pool, movesCuda ? Set.of() : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
     handles.forEach((kind, handle) -> managed.put(kind, new UcxContext(handle, devices, payloads)));
     this.plain = sole == null ? null : new UcxContext(sole, devices, payloads);
     List<Transport> transports =

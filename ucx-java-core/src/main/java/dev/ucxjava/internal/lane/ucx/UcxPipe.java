@@ -305,7 +305,7 @@ public final class UcxPipe implements Pipe {
     } else if (chunksReceived++ > 0) {
       try {
         lane.received(address, size);
-      } catch (RuntimeException | Error e) {
+      } catch (RuntimeException | LinkageError | StackOverflowError e) {
         broke(UcxStatus.OTHER.code(), "a message could not be read: " + e);
         throw e;
       }

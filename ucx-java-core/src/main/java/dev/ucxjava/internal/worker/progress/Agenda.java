@@ -1,21 +1,20 @@
 package dev.ucxjava.internal.worker.progress;
 
-import java.util.ArrayDeque;
+import java.util.LinkedList;
+import java.util.Queue;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The user code that waits for the progress thread. Guarded by the worker's lock. */
+@SuppressWarnings("JdkObsolete") // an ArrayDeque that fails to grow loses all that it holds
 final class Agenda {
-  /** A task in the ordered queue that others need not wait for. */
-  private record Shared(Runnable task) implements Runnable {
-    @Override
-    public void run() {
-      task.run();
-    }
-  }
+  private record Turn(Supplier<@Nullable Runnable> choice, boolean exclusive) {}
 
-  private final ArrayDeque<Runnable> unordered = new ArrayDeque<>();
-  private final ArrayDeque<Runnable> ordered = new ArrayDeque<>();
+  private static final Runnable NOTHING = () -> {};
+
+  private final Queue<Runnable> unordered = new LinkedList<>();
+  private final Queue<Turn> ordered = new LinkedList<>();
 
   /** The thread whose exclusive task holds the ordered ones up. */
   private @Nullable ProgressThread exclusive;
@@ -26,19 +25,23 @@ final class Agenda {
     unordered.add(task);
   }
 
-  void deferInOrder(Runnable task, boolean exclusive) {
-    ordered.add(exclusive ? task : new Shared(task));
+  void deferInOrder(Runnable task) {
+    ordered.add(new Turn(() -> task, false));
+  }
+
+  void deferExclusively(Supplier<@Nullable Runnable> choice) {
+    ordered.add(new Turn(choice, true));
   }
 
   void deferDelivery(Promise<?> promise, @Nullable Executor executor) {
     if (executor == null) {
-      defer(promise::deliver);
+      defer(promise::deliverOrRetry);
       return;
     }
     defer(
         () -> {
           try {
-            executor.execute(promise::deliver);
+            executor.execute(promise::deliverOrRetry);
           } catch (RuntimeException e) {
             // The future must end all the same.
             promise.deliver();
@@ -58,11 +61,11 @@ final class Agenda {
       return unordered.poll();
     }
     orderedTurn = false;
-    Runnable task = ordered.remove();
-    if (!(task instanceof Shared)) {
+    Runnable task = ordered.element().choice().get();
+    if (ordered.remove().exclusive()) {
       exclusive = runner;
     }
-    return task;
+    return task == null ? NOTHING : task;
   }
 
   /** Lets ordered tasks start again, if that thread was holding them up. Returns whether it was. */

@@ -3,7 +3,6 @@ package dev.ucxjava.internal.worker.progress;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.engine.Engine;
 import dev.ucxjava.internal.log.Log;
-import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -48,7 +47,7 @@ public final class Driver {
 
   volatile ProgressThread progress;
 
-  private final ArrayDeque<Promise<?>> settled = new ArrayDeque<>();
+  private final SettledQueue settled = new SettledQueue();
   private final Nesting callersNesting = new Nesting();
   private final AtomicInteger spinners = new AtomicInteger();
   private final CompletableFuture<@Nullable Void> done = new DrivenFuture<>(this, null);
@@ -163,8 +162,16 @@ public final class Driver {
   }
 
   /** Queues user code that must start in order of arrival. Called under the lock. */
-  public void deferInOrder(Runnable task, boolean exclusive) {
-    agenda.deferInOrder(task, exclusive);
+  public void deferInOrder(Runnable task) {
+    agenda.deferInOrder(task);
+  }
+
+  /**
+   * As {@link #deferInOrder}, for code that later ones wait for. It is chosen under the lock when
+   * its turn has come, and null stands for none.
+   */
+  public void deferExclusively(Supplier<@Nullable Runnable> choice) {
+    agenda.deferExclusively(choice);
   }
 
   /** Ends the threads once they have delivered what the destroyed engine left. */
@@ -240,7 +247,7 @@ public final class Driver {
     if (promise == null) {
       return worked;
     }
-    promise.deliver();
+    promise.deliverOrRetry();
     if (more) {
       deliverSettled(root);
     }
@@ -253,15 +260,16 @@ public final class Driver {
    */
   @SuppressWarnings("ReferenceEquality")
   @Nullable Promise<?> nextSettled(@Nullable DrivenFuture<?> root) {
-    for (Promise<?> promise = settled.poll(); promise != null; promise = settled.poll()) {
+    for (Promise<?> promise = settled.peek(); promise != null; promise = settled.peek()) {
       if (!promise.runsUserCode()) {
-        return promise;
+        return settled.poll();
       }
       stagesAreJoined = promise == root && threading.completionExecutor() == null;
       if (stagesAreJoined) {
-        return promise;
+        return settled.poll();
       }
       agenda.deferDelivery(promise, threading.completionExecutor());
+      settled.poll();
     }
     return null;
   }
@@ -284,7 +292,8 @@ public final class Driver {
   /** How long to keep spinning after the last sign of work. */
   long patience(boolean afterTransfer) {
     long spin = threading.spinNanos();
-    return (afterTransfer || engine.isTransferring()) && spin < Long.MAX_VALUE / TRANSFER_PATIENCE
+    return (afterTransfer || engine.expectsTransferToEnd())
+            && spin < Long.MAX_VALUE / TRANSFER_PATIENCE
         ? spin * TRANSFER_PATIENCE
         : spin;
   }
@@ -318,7 +327,7 @@ public final class Driver {
       }
       now = System.nanoTime();
       // Other people's traffic is no reason to keep this thread from parking.
-      if (worked && engine.isTransferring()) {
+      if (worked && engine.expectsTransferToEnd()) {
         lastWork = now;
       }
     }
@@ -352,7 +361,7 @@ public final class Driver {
         unlock(false, agenda.hasWork());
       }
       if (promise != null) {
-        promise.deliver();
+        promise.deliverOrRetry();
       }
     }
   }

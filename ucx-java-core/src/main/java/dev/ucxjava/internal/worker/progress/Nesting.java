@@ -1,5 +1,7 @@
 package dev.ucxjava.internal.worker.progress;
 
+import java.util.concurrent.CompletableFuture;
+
 /**
  * Keeps a loop such as {@code send(...).thenRun(this::again)} from overflowing the stack. A stage
  * of a complete future runs inside the call that attaches it, so such a loop nests for as long as
@@ -7,7 +9,11 @@ package dev.ucxjava.internal.worker.progress;
  */
 final class Nesting {
   private static final int STAGES_PER_LOOK = 64;
-  private static final int MOST_FRAMES = 400;
+
+  /** Only those of futures count, as a caller may be deep in its stack without any nesting. */
+  private static final int MOST_FRAMES = 128;
+
+  private static final String FUTURES = CompletableFuture.class.getName();
   private static final StackWalker STACK =
       StackWalker.getInstance(StackWalker.Option.DROP_METHOD_INFO);
 
@@ -28,7 +34,14 @@ final class Nesting {
   }
 
   private boolean isShallow() {
-    boolean shallow = STACK.walk(frames -> frames.skip(MOST_FRAMES).findAny().isEmpty());
+    boolean shallow =
+        STACK.walk(
+            frames ->
+                frames
+                    .filter(frame -> frame.getClassName().startsWith(FUTURES))
+                    .skip(MOST_FRAMES)
+                    .findAny()
+                    .isEmpty());
     if (shallow) {
       stackHasUnwound();
     }

@@ -89,7 +89,7 @@ final class ProgressThread implements Runnable {
           Thread.yield();
         }
       } catch (Throwable e) {
-        Log.error("The worker's progress failed, and goes on", e);
+        report(e);
         LockSupport.parkNanos(Engine.TICK_MILLIS * LONGEST_NAP_NANOS);
       }
     }
@@ -121,6 +121,15 @@ final class ProgressThread implements Runnable {
   void awaitEnd() throws InterruptedException {
     if (!thread.equals(Thread.currentThread())) {
       thread.join(END_WAIT_MILLIS);
+    }
+  }
+
+  /** Never throws, as the failure may be that the heap is full. */
+  static void report(Throwable failure) {
+    try {
+      Log.error("The worker's progress failed, and goes on", failure);
+    } catch (OutOfMemoryError expected) {
+      // If it lasts, a later turn reports it.
     }
   }
 
@@ -192,11 +201,13 @@ final class ProgressThread implements Runnable {
     taskSequence.setRelease(taskSequence.getPlain() + 1);
     try {
       if (promise != null) {
-        promise.deliver();
+        promise.deliverOrRetry();
       } else if (task != null) {
         ranTask = true;
         task.run();
       }
+    } catch (OutOfMemoryError e) {
+      throw e;
     } catch (Throwable e) {
       Log.warn("A callback threw", e);
     } finally {

@@ -23,6 +23,9 @@ public abstract class Promise<T extends @Nullable Object> extends DrivenFuture<T
    */
   private volatile @Nullable Thread waiter;
 
+  /** The next in its worker's {@link SettledQueue}. */
+  @Nullable Promise<?> nextSettled;
+
   protected Promise(Driver driver) {
     super(driver, null);
   }
@@ -60,6 +63,20 @@ public abstract class Promise<T extends @Nullable Object> extends DrivenFuture<T
 
   /** Completes it with what the engine left in it. Called without the lock. */
   public abstract void deliver();
+
+  /** Delivers it, or queues it again if the heap has no room for its result. */
+  final void deliverOrRetry() {
+    try {
+      deliver();
+    } catch (OutOfMemoryError e) {
+      if (!isDone()) {
+        driver.lock();
+        driver.settled(this);
+        driver.unlock();
+      }
+      throw e;
+    }
+  }
 
   /** Stops what would settle it, and returns false if it is too late. Called under the lock. */
   protected abstract boolean withdraw();

@@ -76,11 +76,19 @@ final class Watchdog {
       LockSupport.parkNanos(this, TimeUnit.MILLISECONDS.toNanos(Engine.TICK_MILLIS));
       Thread.interrupted();
       try {
-        look();
+        lookOrStep();
       } catch (RuntimeException | Error e) {
-        Log.error("Could not replace a blocked progress thread", e);
-        driver.turn(null);
+        ProgressThread.report(e);
       }
+    }
+  }
+
+  private void lookOrStep() {
+    try {
+      look();
+    } catch (RuntimeException | Error e) {
+      driver.turn(null);
+      throw e;
     }
   }
 

@@ -1,0 +1,76 @@
+package dev.ucxjava.internal.worker;
+
+import dev.ucxjava.internal.collections.Chain;
+import dev.ucxjava.internal.connection.Connection;
+import java.util.ArrayDeque;
+import java.util.BitSet;
+
+/** One peer's requests at a worker, from their arrival to their answer. Guarded by its lock. */
+final class Calls {
+  private final Chain<HandledMessage> unanswered = new Chain<>();
+
+  /** The messages that wait until the peer has taken earlier replies, oldest first. */
+  private final ArrayDeque<HandledMessage> heldBack = new ArrayDeque<>(0);
+
+  /** A one-way message passes the requests that wait, unless it would pass one of its own id. */
+  private final BitSet heldBackIds = new BitSet(0);
+
+  private final Connection connection;
+
+  /** Whether a task is due that will look at {@link #heldBack}. */
+  boolean resuming;
+
+  Calls(Connection connection) {
+    this.connection = connection;
+  }
+
+  void add(Chain.Node<HandledMessage> request) {
+    unanswered.add(request);
+  }
+
+  boolean areAllAnswered() {
+    return unanswered.isEmpty();
+  }
+
+  void cancel(long correlation) {
+    for (Chain.Node<HandledMessage> node = unanswered.head(); node != null; node = node.next()) {
+      if (node.item.correlation() == correlation) {
+        node.item.cancel();
+        return;
+      }
+    }
+  }
+
+  /** Tells the handlers that no answer can reach the peer. */
+  void connectionEnded() {
+    unanswered.toList().forEach(HandledMessage::tellCancelled);
+  }
+
+  /** Keeps the message if it has to wait, and returns whether it did. */
+  boolean holdBack(HandledMessage message) {
+    boolean waits =
+        heldBackIds.get(message.id())
+            || (message.isRequest() && (!heldBack.isEmpty() || areRepliesPilingUp()));
+    if (waits) {
+      heldBack.add(message);
+      heldBackIds.set(message.id());
+    }
+    return waits;
+  }
+
+  boolean isHoldingBack() {
+    return !heldBack.isEmpty();
+  }
+
+  boolean areRepliesPilingUp() {
+    return connection.flow().areRepliesPilingUp();
+  }
+
+  HandledMessage letOldestGo() {
+    HandledMessage oldest = heldBack.remove();
+    if (heldBack.isEmpty()) {
+      heldBackIds.clear();
+    }
+    return oldest;
+  }
+}
