@@ -5,6 +5,7 @@ import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
@@ -22,13 +23,19 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** A worker in a process of its own, which obeys the lines that a {@link Peer} writes to it. */
 final class PeerMain {
   private final Context context;
   private final Worker worker;
+  private final AtomicInteger unfinished = new AtomicInteger();
   private volatile Endpoint endpoint;
 
   private PeerMain(String[] settings) {
@@ -94,6 +101,21 @@ final class PeerMain {
       case "arrived" -> {
         return worker.stats().traffic().messagesReceived();
       }
+      case "join-short-sends" -> {
+        return joinShortSends(parseInt(words[1]));
+      }
+      case "fill-the-queue" -> {
+        return fillTheQueue();
+      }
+      case "unfinished" -> {
+        return unfinished.get();
+      }
+      case "fill-the-heap" -> fillTheHeap(parseInt(words[1]));
+      case "allocate" ->
+          Stream.generate(() -> context.allocate(parseInt(words[1])))
+              .limit(parseInt(words[2]))
+              .toList()
+              .forEach(PeerMain::touchAndClose);
       case "exit" -> System.exit(0);
       default -> throw new IllegalArgumentException(words[0]);
     }
@@ -150,6 +172,52 @@ final class PeerMain {
       }
     }
     return "never refused";
+  }
+
+  /** Returns how many have completed when one does not for a while. */
+  private int joinShortSends(int most) {
+    int completed = 0;
+    while (completed < most
+        && endpoint
+            .send(Peer.DATA, Bytes.pattern(8, 0))
+            .thenApply(_ -> true)
+            .completeOnTimeout(false, 200, TimeUnit.MILLISECONDS)
+            .join()) {
+      completed++;
+    }
+    return completed;
+  }
+
+  private int fillTheQueue() {
+    MemorySegment data = Bytes.pattern(100, 0);
+    for (int i = 0; i < 1_000_000; i++) {
+      var sent = endpoint.send(Peer.DATA, data);
+      if (sent.isCompletedExceptionally()) {
+        break;
+      }
+      unfinished.incrementAndGet();
+      sent.whenComplete((_, _) -> unfinished.decrementAndGet());
+    }
+    return unfinished.get();
+  }
+
+  private static void fillTheHeap(int millis) {
+    List<byte[]> hoard = new ArrayList<>(100_000);
+    long end = System.nanoTime() + millis * 1_000_000L;
+    for (int size = 1 << 20; System.nanoTime() - end < 0; ) {
+      try {
+        hoard.add(new byte[size]);
+      } catch (OutOfMemoryError e) {
+        size = Math.max(1, size / 16);
+      }
+    }
+    hoard.clear();
+  }
+
+  private static void touchAndClose(Buffer buffer) {
+    try (buffer) {
+      buffer.segment().fill((byte) 1);
+    }
   }
 
   private void sendThenClose(int size, int seed) {

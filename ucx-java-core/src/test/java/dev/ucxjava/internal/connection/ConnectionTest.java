@@ -16,10 +16,10 @@ class ConnectionTest {
 
   @Test
   void theSideThatClosesDrainsSaysGoodbyeAndWaitsForAllThatThePeerSent() {
-    connection.flow().queue(1);
+    connection.flow().queue(1, false);
     connection.close();
     assertSettlesIn(State.DRAINING);
-    connection.sendEnded(1);
+    connection.sendEnded(1, false);
     assertSettlesIn(State.LEAVING, Signal.GOODBYE);
     connection.acknowledgementArrived(1);
     assertSettlesIn(State.CONFIRMED, Signal.GOODBYE);

@@ -18,7 +18,7 @@ public final class LoneConnection implements Signals {
     Duration minute = Duration.ofMinutes(1);
     var settings =
         new Settings(
-            Wire.MANAGED, true, minute, minute, minute, minute, 1, 1, 1, new byte[0], false);
+            Wire.MANAGED, true, minute, minute, minute, minute, 1, 1, 1, 1, new byte[0], false);
     table = new Connections(settings, new Clock(() -> 0), new StepRequest(), this, _ -> {});
     connection =
         table.add(

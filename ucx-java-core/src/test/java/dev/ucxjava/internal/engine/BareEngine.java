@@ -18,7 +18,7 @@ import java.util.function.LongSupplier;
 public final class BareEngine implements AutoCloseable {
   public static final Duration TIMEOUT = Duration.ofMinutes(1);
 
-  private final ContextCore context = new ContextCore(Map.of(), false);
+  private final ContextCore context = new ContextCore(Map.of(), false, 1L << 30);
   public final Engine engine;
   public final Transfers transfers;
 
@@ -36,6 +36,7 @@ public final class BareEngine implements AutoCloseable {
             TIMEOUT,
             TIMEOUT,
             Long.MAX_VALUE,
+            1 << 20,
             1 << 20,
             1 << 20,
             new byte[0],

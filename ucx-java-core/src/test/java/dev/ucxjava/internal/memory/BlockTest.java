@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class BlockTest {
-  private final BufferPool pool = new BufferPool();
+  private final BufferPool pool = new BufferPool(1L << 40);
   private final Block block = pool.take(100);
 
   @AfterEach

@@ -17,9 +17,10 @@ class BufferPoolTest {
   private static final long LARGEST = 1L << 46;
   private static final long LARGE = 64 << 10;
   private static final long MIB = 1 << 20;
-  private static final long WARM_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  private final BufferPool pool = new BufferPool();
+  private final BufferPool pool = new BufferPool(1L << 40);
+
+  private long now = System.nanoTime();
 
   @AfterEach
   void close() {
@@ -34,14 +35,14 @@ class BufferPoolTest {
 
   @Test
   void everySizeClassBeginsWhereTheLastEndedAndWastesAtMostAQuarter() {
-    int last = BufferPool.sizeClass(LARGEST);
-    assertThat(BufferPool.capacity(last)).isEqualTo(LARGEST);
+    int last = Slabs.sizeClass(LARGEST);
+    assertThat(Slabs.capacity(last)).isEqualTo(LARGEST);
     for (int sizeClass = 1; sizeClass <= last; sizeClass++) {
-      long smallest = BufferPool.capacity(sizeClass - 1) + 1;
-      long capacity = BufferPool.capacity(sizeClass);
+      long smallest = Slabs.capacity(sizeClass - 1) + 1;
+      long capacity = Slabs.capacity(sizeClass);
 
-      assertThat(BufferPool.sizeClass(smallest)).isEqualTo(sizeClass);
-      assertThat(BufferPool.sizeClass(capacity)).isEqualTo(sizeClass);
+      assertThat(Slabs.sizeClass(smallest)).isEqualTo(sizeClass);
+      assertThat(Slabs.sizeClass(capacity)).isEqualTo(sizeClass);
       assertThat(capacity).isBetween(smallest, smallest + smallest / 4);
     }
   }
@@ -82,63 +83,41 @@ class BufferPoolTest {
   }
 
   @ParameterizedTest
-  @ValueSource(longs = {0, -1, Long.MAX_VALUE - 1})
-  void trimmingWaitsFiveSecondsWhereverTheClockStands(long idleSince) {
-    Block block = marked(LARGE);
+  @ValueSource(longs = {64, LARGE * 7 / 8, LARGE})
+  void idleMemoryOfEverySizeGoesBackInTheSecondRound(long size) {
+    Block block = marked(size);
     block.release();
-    block.idleSince = idleSince;
-
-    pool.trim(idleSince);
-    pool.trim(idleSince + WARM_NANOS);
+    assertThat(pool.isTrimDue(now)).isFalse();
+    trimRound();
     assertThat(hasPages(block)).isTrue();
-    pool.trim(idleSince + WARM_NANOS + 1);
+    trimRound();
     assertThat(hasPages(block)).isFalse();
-    assertThat(pool.take(LARGE)).isSameAs(block);
+    // Only a large block is worth keeping without its pages.
+    assertThat(MemoryOwners.isRegistered(block.scope())).isEqualTo(size == LARGE);
+    assertThat(pool.take(size) == block).isEqualTo(size == LARGE);
   }
 
   @Test
-  void idlenessCountsFromTheRelease() {
-    Block block = marked(LARGE);
-    long beforeRelease = System.nanoTime();
-    block.release();
-
-    pool.trim(beforeRelease + WARM_NANOS);
-    assertThat(hasPages(block)).isTrue();
-  }
-
-  @Test
-  void trimmingSparesSmallBlocksAndThoseInUse() {
-    Block small = marked(LARGE * 7 / 8);
-    Block idle = marked(LARGE);
+  void trimmingSparesWhatIsInUseOrWasLately() {
+    Block neighbour = marked(64);
+    Block held = marked(64);
+    neighbour.release();
     marked(LARGE).release();
+    trimRound();
     Block reused = marked(LARGE);
-    List.of(small, idle).forEach(Block::release);
-
-    pool.trim(System.nanoTime() + 2 * WARM_NANOS);
-    assertThat(List.of(small, idle, reused))
-        .map(BufferPoolTest::hasPages)
-        .containsExactly(true, false, true);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"32, 4", "256, 2"})
-  void only128MibOrTwoBlocksStayWarm(long mibEach, int warm) {
-    List<Block> blocks = Stream.generate(() -> marked(mibEach * MIB)).limit(warm + 1).toList();
-    blocks.forEach(Block::release);
-
-    assertThat(blocks.stream().filter(BufferPoolTest::hasPages))
-        .containsExactlyElementsOf(blocks.subList(1, warm + 1));
+    reused.release();
+    trimRound();
+    assertThat(List.of(neighbour, held, reused)).allMatch(BufferPoolTest::hasPages);
   }
 
   @Test
-  void aBlockThatIsReusedCountsOnceTowardsTheWarmBytes() {
-    Block first = marked(32 * MIB);
-    Block second = marked(40 * MIB);
-    for (int round = 0; round < 5; round++) {
-      List.of(first, second).forEach(Block::release);
-      assertThat(pool.take(32 * MIB)).isSameAs(first).matches(BufferPoolTest::hasPages);
-      assertThat(pool.take(40 * MIB)).isSameAs(second).matches(BufferPoolTest::hasPages);
-    }
+  void manyIdlePagesGoWhenAnotherSizeNeedsNewOnes() {
+    List<Block> blocks = Stream.generate(() -> marked(32 * MIB)).limit(6).toList();
+    blocks.forEach(Block::release);
+    pool.take(32 * MIB).release();
+    assertThat(blocks).allMatch(BufferPoolTest::hasPages);
+    pool.take(MIB);
+    assertThat(blocks).filteredOn(BufferPoolTest::hasPages).hasSize(2);
   }
 
   @Test
@@ -180,7 +159,7 @@ class BufferPoolTest {
               held[i].segment(1).set(JAVA_BYTE, 0, (byte) (1 + thread));
             }
             if (round % 500 == 0) {
-              pool.trim(System.nanoTime() + 2 * WARM_NANOS);
+              trimRound();
             }
             for (Block block : held) {
               if (block.segment(1).get(JAVA_BYTE, 0) != 1 + thread) {
@@ -192,6 +171,13 @@ class BufferPoolTest {
         });
 
     assertThat(pool.bytesInUse()).isZero();
+  }
+
+  private synchronized void trimRound() {
+    now += TimeUnit.SECONDS.toNanos(3);
+    if (pool.isTrimDue(now)) {
+      pool.trim();
+    }
   }
 
   private Block marked(long size) {

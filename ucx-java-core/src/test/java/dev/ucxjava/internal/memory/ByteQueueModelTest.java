@@ -39,7 +39,7 @@ class ByteQueueModelTest {
 
   @Property(tries = 50, seed = "1")
   void bytesLeaveInOrderAndNoBlockStays(@ForAll("sequences") List<Step> steps) {
-    BufferPool pool = new BufferPool();
+    BufferPool pool = new BufferPool(1L << 40);
     try {
       TimeLimit.run(() -> follow(steps, pool));
     } finally {

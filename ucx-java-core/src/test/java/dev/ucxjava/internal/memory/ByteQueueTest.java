@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class ByteQueueTest {
   private static final int SHARED_BLOCK = 32 << 10;
 
-  private final BufferPool pool = new BufferPool();
+  private final BufferPool pool = new BufferPool(1L << 40);
   private final ByteQueue queue = new ByteQueue(pool);
 
   @AfterEach

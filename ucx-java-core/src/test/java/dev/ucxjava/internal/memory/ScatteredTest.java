@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ScatteredTest {
-  private final Payloads payloads = new Payloads(Set.of());
+  private final Payloads payloads = new Payloads(new BufferPool(1L << 40), Set.of());
   private final Arena arena = HostArena.open();
 
   @AfterEach

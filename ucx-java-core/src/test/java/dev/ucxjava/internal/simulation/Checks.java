@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.simulation;
 
 import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Credit;
 import dev.ucxjava.internal.connection.FlowControl;
 import java.lang.reflect.Field;
 import java.util.List;
@@ -17,6 +18,7 @@ final class Checks {
    */
   static void settle(World world) {
     world.trace.add(null, "the users take everything");
+    world.emptyPool();
     List<End> ends = world.ends();
     int round = 0;
     do {
@@ -94,10 +96,15 @@ final class Checks {
         flow.unfinishedSends() == 0 && flow.queuedBytes() == 0, "counts a send that is over");
     end.require(
         flow.heldMessages() == 0 && !end.connection.isFetching(), "counts a message that is gone");
-    end.require(flow.hasCredit() && !end.awaitsRoom(), "has no room, or was not told of it");
-    long credit = (long) peek(flow, "credit") + (long) peek(end.peer.connection.flow(), "owed");
-    long window = end.peer.node.settings.receiveWindow();
-    end.require(credit == window, "has", credit, "of a window of", window);
+    end.require(!end.awaitsRoom(), "has no room, or was not told of it");
+    FlowControl peers = end.peer.connection.flow();
+    isWhole(end, flow.window(), peers.window(), end.peer.node.settings.receiveWindow());
+    isWhole(end, flow.envelopes(), peers.envelopes(), end.peer.node.settings.envelopeBudget());
+  }
+
+  private static void isWhole(End end, Credit own, Credit peers, long granted) {
+    long credit = (long) peek(own, "left") + (long) peek(peers, "owed");
+    end.require(own.isLeft() && credit == granted, "has", credit, "of a credit of", granted);
   }
 
   /** A close waits for its sends. If the peer will not take them, only the timeout ends it. */

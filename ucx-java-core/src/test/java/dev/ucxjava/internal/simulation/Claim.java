@@ -7,12 +7,16 @@ import dev.ucxjava.internal.transfer.Receiver;
 /** A message that the user holds, and whose bytes it has yet to fetch. */
 record Claim(End end, InboundMessage message, Payload body, Object name) {
   /** Fetches into memory of any shape, and runs {@code next} as an errand when that has ended. */
-  void fetch(Runnable next) {
+  void fetch(Runnable next, Runnable withdrawn) {
     Receiver receiver = end.node.transfers.receiver();
     Space target = Space.any(end.world, Space.Shape.NONE, body.size());
     new Call(end, "fetch of", name, "into", target)
         .using(target)
-        .ifWithdrawn(() -> end.lose(name))
+        .ifWithdrawn(
+            () -> {
+              withdrawn.run();
+              end.node.errands.add(next);
+            })
         .then(
             done -> {
               if (done.failure() == null) {

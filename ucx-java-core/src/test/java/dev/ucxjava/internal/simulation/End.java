@@ -82,7 +82,7 @@ final class End implements Owner {
   }
 
   void askForRoom() {
-    awaitsRoom |= !connection.hasRoom();
+    awaitsRoom |= !connection.hasRoom(false);
   }
 
   boolean awaitsRoom() {

@@ -13,6 +13,8 @@ enum Fault {
 
   /** Nothing is mended until the timeouts have passed. */
   TIMEOUT(1),
+  /** Receives into the pool have to wait for a while. */
+  FULL_POOL(3),
   CANCEL(14),
   CLOSE(6),
   ABORT(2),
@@ -53,6 +55,9 @@ enum Fault {
       case TIMEOUT -> {
         world.live(World.TIMEOUT.multipliedBy(3).dividedBy(2));
         Checks.noticedSilence(world);
+      }
+      case FULL_POOL -> {
+        return world.fillPool();
       }
       case CANCEL -> {
         List<Call> own = world.calls.stream().filter(call -> call.end.equals(end)).toList();

@@ -20,6 +20,7 @@ final class FrameWork implements Workload {
   private final World world;
   private final FrameLists lists;
   private final ArrayDeque<Sent> incoming = new ArrayDeque<>();
+  private final Returns<Sent> returns = new Returns<>();
   private Call receiving;
 
   private record Sent(int number, List<Payload> frames) {}
@@ -43,14 +44,14 @@ final class FrameWork implements Workload {
 
   @Override
   public void collect() {
-    if (!incoming.isEmpty()) {
+    if (due() != null) {
       receive();
     }
   }
 
   @Override
   public Object due() {
-    return incoming.peek();
+    return Stream.concat(incoming.stream(), returns.due().stream()).findFirst().orElse(null);
   }
 
   private void send(Sent sent) {
@@ -75,18 +76,23 @@ final class FrameWork implements Workload {
     ReceiveOperation receive = lists.receiveManifest(end.connection, TAG);
     receiving
         .awaitingPeer(false)
-        .ifWithdrawn(() -> manifestEnded(receive, false))
-        .then(_ -> manifestEnded(receive, receive.failure() == null))
+        .ifWithdrawn(() -> manifestEnded(receive, true))
+        .then(_ -> manifestEnded(receive, false))
         .watch(receive);
   }
 
-  private void manifestEnded(ReceiveOperation receive, boolean succeeded) {
+  private void manifestEnded(ReceiveOperation receive, boolean withdrawn) {
     if (!receive.isMatched()) {
       return;
     }
-    Sent sent = incoming.poll();
+    Object holder = new Object();
+    Sent sent = returns.match(holder, receive.messageOrder(), incoming::poll);
     end.require(sent != null, "got a list that was not sent, or one twice");
-    if (!succeeded) {
+    if (withdrawn) {
+      returns.withdrawn(holder, sent);
+      return;
+    }
+    if (receive.failure() != null) {
       end.lose(sent);
       return;
     }
@@ -97,10 +103,10 @@ final class FrameWork implements Workload {
             .equals(sent.frames.stream().map(each -> new Frame(each.size(), false)).toList()),
         "got another list than",
         sent);
-    end.node.errands.add(() -> fetch(manifest, sent));
+    end.node.errands.add(() -> fetch(holder, manifest, sent));
   }
 
-  private void fetch(Manifest manifest, Sent sent) {
+  private void fetch(Object holder, Manifest manifest, Sent sent) {
     if (world.dice.oneIn(6)) {
       end.note("drops frames", sent);
       lists.drop(manifest);
@@ -112,7 +118,8 @@ final class FrameWork implements Workload {
             .toList();
     Call call = new Call(end, "fetch of frames", sent, "into", targets);
     targets.forEach(call::using);
-    call.then(done -> fetched((FrameFetch) done, sent, targets))
+    call.ifWithdrawn(() -> returns.withdrawn(holder, sent))
+        .then(done -> fetched((FrameFetch) done, sent, targets))
         .watch(
             lists.fetch(
                 manifest,

@@ -39,6 +39,9 @@ final class MessageWork implements Workload {
     boolean replied;
     boolean refused;
 
+    /** Of a cancelled request, which may or may not reach its handler; otherwise 0. */
+    long cancelledCorrelation;
+
     void answered(boolean replies) {
       replied = replies;
       refused = !replies;
@@ -80,11 +83,24 @@ final class MessageWork implements Workload {
 
   @Override
   public Object due() {
-    return incoming.isEmpty() ? null : incoming.getFirst();
+    return incoming.stream()
+        .filter(each -> each.cancelledCorrelation == 0)
+        .findFirst()
+        .orElse(null);
   }
 
   void arrived(InboundMessage message) {
-    Sent sent = incoming.stream().filter(each -> each.id == message.id()).findFirst().orElse(null);
+    ReplyDebt debt = new ReplyDebt(transfers);
+    debt.incur(message);
+    Sent sent =
+        incoming.stream()
+            .filter(each -> each.id == message.id())
+            .filter(
+                each ->
+                    each.cancelledCorrelation == 0
+                        || each.cancelledCorrelation == debt.correlation())
+            .findFirst()
+            .orElse(null);
     end.note("is given", sent);
     end.require(sent != null, "was given a message that was not sent, or one twice");
     end.require(
@@ -96,7 +112,7 @@ final class MessageWork implements Workload {
         "bytes in place of",
         sent);
     incoming.remove(sent);
-    end.node.errands.add(() -> handle(message, sent));
+    end.node.errands.add(() -> handle(message, debt, sent));
   }
 
   private Operation send(Sent sent, Space data) {
@@ -118,6 +134,7 @@ final class MessageWork implements Workload {
     Space target = Space.any(world, Space.Shape.NONE, sent.reply.size());
     ReceiveOperation reply = target.aimOrClaim(transfers.receiver().prepare());
     call.using(target)
+        .ifWithdrawn(() -> sent.cancelledCorrelation = reply.tag())
         .mayFail(
             failure ->
                 switch (failure) {
@@ -150,37 +167,35 @@ final class MessageWork implements Workload {
     end.require(sent.replied, "got a reply that was not sent, to", sent);
     if (reply.isClaim()) {
       Claim claim = new Claim(end, reply.claimed(), sent.reply, name);
-      end.node.errands.add(() -> claim.fetch(() -> {}));
+      end.node.errands.add(() -> claim.fetch(() -> {}, () -> {}));
     } else {
       end.require(target.got(reply, sent.reply), "did not get", name);
     }
   }
 
-  private void handle(InboundMessage message, Sent sent) {
-    ReplyDebt debt = new ReplyDebt(transfers.requests());
-    debt.incur(message);
+  private void handle(InboundMessage message, ReplyDebt debt, Sent sent) {
     if (world.dice.oneIn(6)) {
       end.note("drops", sent);
       transfers.mailbox().drop(message);
       answer(debt, sent);
       return;
     }
-    new Claim(end, message, sent.body, sent).fetch(() -> answer(debt, sent));
+    new Claim(end, message, sent.body, sent).fetch(() -> answer(debt, sent), () -> {});
   }
 
   private void answer(ReplyDebt debt, Sent sent) {
     if (sent.kind == WireFormat.Kind.MESSAGE || world.dice.oneIn(6)) {
       sent.answered(false);
-      debt.settle("was refused");
+      debt.settle(true);
     } else if (sent.kind == WireFormat.Kind.CONFIRMED) {
-      sent.answered(end.connection.takesSends() && !end.connection.flow().isQueueFull());
-      debt.settle(null);
+      sent.answered(end.connection.takesSends());
+      debt.settle(false);
     } else {
       sent.answered(true);
       try (Space data = Space.holding(world, Space.Shape.DEVICE, sent.reply)) {
         new Call(end, "reply", sent.reply, "to", sent)
             .ifUnsent(() -> sent.answered(false))
-            .watch(debt.reply(data.segment(), data.forSending()));
+            .watch(debt.reply(data.segment(), data.size, data.forSending()));
       }
     }
   }

@@ -47,6 +47,7 @@ final class Node {
             Duration.ofDays(1),
             dice.among(5000, Long.MAX_VALUE, Long.MAX_VALUE),
             dice.among(1, 2048, 30_000, 200_000, 4 << 20),
+            dice.among(1, 3000, 1 << 20),
             dice.among(8000, 1 << 20, 64 << 20),
             new byte[0],
             false);
@@ -74,6 +75,8 @@ final class Node {
         this,
         "has window",
         settings.receiveWindow(),
+        "envelopes",
+        settings.envelopeBudget(),
         "queue",
         settings.sendQueueLimit(),
         "offers from",

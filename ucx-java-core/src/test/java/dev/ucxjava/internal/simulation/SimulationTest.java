@@ -20,7 +20,7 @@ class SimulationTest {
   private static final long FAULTS = Long.getLong("ucxjava.simulation.faults", 5000);
 
   /** It gives the engines their pool. No UCP worker is made of it. */
-  private final ContextCore context = new ContextCore(Map.of(), false);
+  private final ContextCore context = new ContextCore(Map.of(), false, World.POOL_LIMIT);
 
   private final Map<Fault, Long> faults = new EnumMap<>(Fault.class);
 

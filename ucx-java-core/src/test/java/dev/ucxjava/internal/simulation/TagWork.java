@@ -8,6 +8,7 @@ import dev.ucxjava.internal.transfer.SendForm;
 import dev.ucxjava.internal.transfer.Sender;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Tag messages: a receive gets the oldest that it accepts, and a message the oldest receive. */
 final class TagWork implements Workload {
@@ -17,6 +18,8 @@ final class TagWork implements Workload {
   private final End end;
   private final World world;
   private final List<Sent> incoming = new ArrayList<>();
+
+  private final Returns<Sent> returns = new Returns<>();
 
   private record Sent(int number, long tag, Payload payload) {}
 
@@ -63,14 +66,14 @@ final class TagWork implements Workload {
         end.node.receives.stream()
             .filter(each -> end.equals(each.source) && each.mask == ANY_TAG && each.message == null)
             .count();
-    for (long count = incoming.size() - waiting; count > 0; count--) {
+    for (long count = incoming.size() + returns.due().size() - waiting; count > 0; count--) {
       receive(new Receive(end, 0, ANY_TAG));
     }
   }
 
   @Override
   public Object due() {
-    return incoming.isEmpty() ? null : incoming.getFirst();
+    return Stream.concat(incoming.stream(), returns.due().stream()).findFirst().orElse(null);
   }
 
   private void send(Sent sent) {
@@ -97,7 +100,11 @@ final class TagWork implements Workload {
   }
 
   private void receive(Receive receive) {
-    long room = incoming.stream().mapToLong(sent -> sent.payload.size()).max().orElse(300);
+    long room =
+        Stream.concat(incoming.stream(), returns.due().stream())
+            .mapToLong(sent -> sent.payload.size())
+            .max()
+            .orElse(300);
     Space target =
         Space.any(world, Space.Shape.NONE, world.dice.oneIn(8) ? end.draw().size() : room);
     Receiver receiver = end.node.transfers.receiver();
@@ -135,26 +142,28 @@ final class TagWork implements Workload {
     }
     End at = End.of(done.sender());
     Sent sent = receive.message;
-    if (target == null
-        || !(done.failure() == null || done.failure() instanceof MessageTruncatedException)) {
+    if (target == null) {
+      at.tags.returns.withdrawn(receive, sent);
+    } else if (!(done.failure() == null || done.failure() instanceof MessageTruncatedException)) {
       at.lose(sent);
     } else if (done.isClaim()) {
       Claim claim = new Claim(at, done.claimed(), sent.payload, sent);
-      end.node.errands.add(() -> at.tags.fetchOrGiveBack(claim, sent));
+      end.node.errands.add(() -> at.tags.fetchOrGiveBack(receive, claim, sent));
     } else {
       at.require(target.got(done, sent.payload), "did not get", sent);
     }
   }
 
   /** The one reordering that is allowed: a message that is given back regains its place. */
-  private void fetchOrGiveBack(Claim claim, Sent sent) {
+  private void fetchOrGiveBack(Receive receive, Claim claim, Sent sent) {
     // A failed peer's older messages may have been dropped, unknown to the model.
     if (end.connection.failure() != null || world.dice.oneIn(2)) {
-      claim.fetch(() -> {});
+      claim.fetch(() -> {}, () -> returns.withdrawn(receive, sent));
       return;
     }
     end.note("gives back", sent);
     pairAll();
+    returns.forget(sent);
     incoming.add((int) incoming.stream().filter(each -> each.number < sent.number).count(), sent);
     end.node.transfers.receiver().giveBack(claim.message());
   }
@@ -169,7 +178,14 @@ final class TagWork implements Workload {
         End at = End.of(receive.operation.sender());
         List<Sent> queue = at.tags.incoming;
         Sent sent =
-            queue.stream().filter(each -> receive.accepts(at, each)).findFirst().orElse(null);
+            at.tags.returns.match(
+                receive,
+                receive.operation.messageOrder(),
+                () ->
+                    queue.stream()
+                        .filter(each -> receive.accepts(at, each))
+                        .findFirst()
+                        .orElse(null));
         at.require(sent != null, "matched a message that was not sent, or one twice");
         at.require(sent.tag == receive.operation.tag(), "matched a later message than", sent);
         at.require(

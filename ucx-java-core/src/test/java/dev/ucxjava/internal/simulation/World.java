@@ -2,6 +2,7 @@ package dev.ucxjava.internal.simulation;
 
 import dev.ucxjava.internal.engine.ContextCore;
 import dev.ucxjava.internal.engine.Engine;
+import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.Payloads;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -15,6 +16,8 @@ final class World {
 
   /** Enough for every engine to tick. */
   static final Duration TICK = Duration.ofMillis(Engine.TICK_MILLIS / 2);
+
+  static final long POOL_LIMIT = 1 << 30;
 
   private static final int MOST_ROUNDS = 200_000;
 
@@ -35,6 +38,7 @@ final class World {
   /** The pending ones. */
   final List<Call> calls = new ArrayList<>();
 
+  private Block ballast;
   private long now;
   private int lastNumber;
 
@@ -89,8 +93,26 @@ final class World {
     return all;
   }
 
-  /** Ends the stalls and freezes. */
+  /** Leaves no room for any receive, and returns whether there was some. */
+  boolean fillPool() {
+    if (ballast != null) {
+      return false;
+    }
+    trace.add(null, "the pool fills up");
+    ballast = payloads.pool().takeToReceive(new long[] {POOL_LIMIT / 8 * 7}, true)[0];
+    return true;
+  }
+
+  void emptyPool() {
+    if (ballast != null) {
+      ballast.release();
+      ballast = null;
+    }
+  }
+
+  /** Ends the stalls and freezes, and makes room in the pool. */
   void heal() {
+    emptyPool();
     trace.add(null, "all that was held up goes on");
     nodes.forEach(node -> node.frozen = false);
     ends().forEach(end -> end.pipe.in.stalled = false);

@@ -22,7 +22,7 @@ class AgendaTest {
   @Test
   void theTwoQueuesTakeTurns() {
     List.of("a", "b", "c").forEach(name -> agenda.defer(task(name)));
-    List.of("1", "2").forEach(name -> agenda.deferInOrder(task(name), false));
+    List.of("1", "2").forEach(name -> agenda.deferInOrder(task(name)));
 
     runAll(one);
 
@@ -31,8 +31,8 @@ class AgendaTest {
 
   @Test
   void anExclusiveTaskHoldsUpOrderedOnesUntilItsOwnThreadLetsGo() {
-    agenda.deferInOrder(task("handler"), true);
-    agenda.deferInOrder(task("next handler"), true);
+    agenda.deferExclusively(() -> task("handler"));
+    agenda.deferExclusively(() -> task("next handler"));
     runAll(one);
     agenda.defer(task("continuation"));
 
@@ -48,7 +48,7 @@ class AgendaTest {
 
   @Test
   void aClosingWorkerDropsOnlyOrderedTasks() {
-    agenda.deferInOrder(task("handler"), true);
+    agenda.deferExclusively(() -> task("handler"));
     agenda.defer(task("release"));
 
     agenda.dropOrdered();
