@@ -143,13 +143,14 @@ class BlockServerTest {
               "enough calls have ended",
               () -> {
                 peak.accumulate(server.stats().pooledBytesInUse());
-                return count("TimeoutException") > 1500 ;
+                return count("TimeoutException") > 1500;
               });
         } finally {
           running = false;
         }
       }
-      assertThat(outcomes.keySet()).isSubsetOf("ok", "TimeoutException"); new BlockClient(client.server(), Duration.ofSeconds(40)).put(0, blocks.get(0));
+      assertThat(outcomes.keySet()).isSubsetOf("ok", "TimeoutException");
+      new BlockClient(client.server(), Duration.ofSeconds(40)).put(0, blocks.get(0));
       assertThat(peak.get()).isBetween(POOL_LIMIT / 4, POOL_LIMIT);
       Waits.until("all is given back", () -> server.stats().pooledBytesInUse() == 0);
       server.close();

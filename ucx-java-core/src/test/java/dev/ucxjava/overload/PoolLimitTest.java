@@ -69,7 +69,8 @@ class PoolLimitTest {
 
   @AfterEach
   void close() {
-    try (var _ = limited; var _ = ample) { server.closed().exceptionally(e -> {System.out.println("@ DBG "+e); return null;});
+    try (var _ = limited;
+        var _ = ample) {
       client.closeAsync();
       server.closeAsync();
       Leftovers.requireNone(Duration.ofSeconds(20), worker, client.worker());

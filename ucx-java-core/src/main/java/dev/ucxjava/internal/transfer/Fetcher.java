@@ -40,6 +40,15 @@ final class Fetcher {
     public boolean proceed() {
       return intoPool(receive, message);
     }
+
+    /**
+     * Under overload, such receives would otherwise pile up for senders that have long given up.
+     */
+    void cancel() {
+      receive.finish(
+          new UcxException(
+              receive.describe() + " failed: its sender cancelled it", UcxStatus.CANCELED));
+    }
   }
 
   Fetcher(
@@ -108,6 +117,7 @@ final class Fetcher {
     }
     Wait wait = new Wait(receive, message);
     message.claimed = true;
+    mailbox.noteWait(message, wait);
     queue.addReceive(wait.node, message.size);
     receive.awaitRoom(wait);
   }
@@ -155,6 +165,8 @@ final class Fetcher {
       receive.posted(arrivals.copy(message.block.address(), receive));
       mailbox.drop(message);
     } else {
+      // The receive may end within the call, and its outcome take further messages.
+      mailbox.undefer(message);
       transfer(receive, message.form, message.handle);
       mailbox.forget(message);
     }

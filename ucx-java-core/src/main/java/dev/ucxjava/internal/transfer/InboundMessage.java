@@ -36,6 +36,9 @@ public final class InboundMessage {
   /** In place of a handle, the bytes of a message that has been put back. */
   @Nullable Block block;
 
+  /** Of a request, the receive that waits for room for its body. */
+  Fetcher.@Nullable Wait wait;
+
   /** What it holds of its sender's credit, and of which. */
   long cost;
 

@@ -48,8 +48,8 @@ public final class Mailbox {
   private final Spares<InboundMessage> spares = new Spares<>();
   private final BitSet subscribed = new BitSet();
 
-  /** The requests that wait for a handler, by their senders and correlations. */
-  private final TagTable<InboundMessage> unhandled = new TagTable<>();
+  /** The requests that wait for a handler or for room, by their senders and correlations. */
+  private final TagTable<InboundMessage> cancellable = new TagTable<>();
 
   private final TrafficCounter arrived = new TrafficCounter();
   private long nextOrder;
@@ -140,11 +140,12 @@ public final class Mailbox {
 
   /** The peer no longer waits for the answer to that request. */
   public void cancelArrived(Connection sender, long correlation) {
-    InboundMessage message = unhandled.first(sender.id(), correlation);
-    if (message != null) {
+    sender.owner().requestCancelled(correlation);
+    InboundMessage message = cancellable.first(sender.id(), correlation);
+    if (message != null && message.wait != null) {
+      message.wait.cancel();
+    } else if (message != null) {
       drop(message);
-    } else {
-      sender.owner().requestCancelled(correlation);
     }
   }
 
@@ -270,9 +271,13 @@ public final class Mailbox {
     } else if (!dialect.hasControl() || isUnwanted(message)) {
       // Without credits nothing would bound the wait.
       drop(message);
-    } else if (message.sender != null && message.correlation() != 0) {
-      unhandled.queueFor(message.sender.id(), message.correlation()).add(message.bySenderNode);
+    } else {
+      var _ = makeCancellable(message);
     }
+  }
+
+  void noteWait(InboundMessage message, Fetcher.Wait wait) {
+    message.wait = makeCancellable(message) ? wait : null;
   }
 
   void announceUnmatched(InboundMessage message) {
@@ -307,6 +312,7 @@ public final class Mailbox {
     message.sender = null;
     message.claimant = null;
     message.request = null;
+    message.wait = null;
     message.handle = 0;
     spares.keep(message);
     if (sender != null) {
@@ -332,11 +338,21 @@ public final class Mailbox {
     }
   }
 
-  private void undefer(InboundMessage message) {
+  void undefer(InboundMessage message) {
     if (deferredCount > 0 && message.isDeferred()) {
       message.deferredNode().unlink();
       deferredCount--;
     }
+  }
+
+  /** Returns false if it is no request. */
+  private boolean makeCancellable(InboundMessage message) {
+    Connection sender = message.sender;
+    if (sender == null || message.correlation() == 0) {
+      return false;
+    }
+    cancellable.queueFor(sender.id(), message.correlation()).add(message.bySenderNode);
+    return true;
   }
 
   private void releaseBytes(InboundMessage message) {

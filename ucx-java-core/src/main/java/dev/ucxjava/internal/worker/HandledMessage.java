@@ -130,7 +130,10 @@ public final class HandledMessage extends HeldMessage {
         () ->
             Handlers.isConnectionEnd(failure)
                 ? sender == null || !sender.takesSends()
-                : cancelled && failure instanceof CancellationException);
+                : cancelled
+                    && (failure instanceof CancellationException
+                        || (failure instanceof UcxException known
+                            && known.status() == UcxStatus.CANCELED)));
   }
 
   /** Its sender has given up. Called under the lock. */

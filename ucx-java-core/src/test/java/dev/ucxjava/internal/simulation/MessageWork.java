@@ -180,7 +180,8 @@ final class MessageWork implements Workload {
       answer(debt, sent);
       return;
     }
-    new Claim(end, message, sent.body, sent).fetch(() -> answer(debt, sent), () -> {});
+    new Claim(end, message, sent.body, sent, () -> sent.cancelledCorrelation != 0)
+        .fetch(() -> answer(debt, sent), () -> {});
   }
 
   private void answer(ReplyDebt debt, Sent sent) {
