@@ -2,6 +2,7 @@ package dev.ucxjava;
 
 import dev.ucxjava.internal.worker.Redialler;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection to one address that is made when it is first needed, and again whenever it has ended
@@ -23,12 +24,18 @@ public final class Reconnector implements AutoCloseable {
    * @throws IllegalStateException if this or its worker is closed
    */
   public CompletableFuture<Endpoint> endpoint() {
-    return redialler.endpoint();
+    return redialler.endpoint(Reconnector::closeIfPooled);
   }
 
   /** Stops trying, fails the futures that wait, and closes the endpoint in order. */
   @Override
   public void close() {
     redialler.close();
+  }
+
+  private static void closeIfPooled(@Nullable Object late) {
+    if (late instanceof Buffer buffer) {
+      buffer.close();
+    }
   }
 }

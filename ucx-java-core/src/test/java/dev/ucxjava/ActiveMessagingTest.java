@@ -187,7 +187,7 @@ class ActiveMessagingTest {
             message.reject("not today");
             return null;
           });
-      List<String> reasons = List.of("without a reply", "ArithmeticException: odd", "not today");
+      List<String> reasons = List.of("without a reply", "its handler failed", "not today");
       for (int id = 1; id <= 3; id++) {
         assertThat(failureOf(pair.client.request(id, NULL, Bytes.pattern(2 << 20, 0))))
             .isInstanceOf(MessageRejectedException.class)

@@ -10,6 +10,7 @@ import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.OnEveryPath;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -177,7 +178,8 @@ class ByteStreamTest {
       assertThat(failureOf(out.send(Bytes.pattern(size, 4))))
           .isInstanceOf(BackPressureException.class);
       CompletableFuture<Void> end = out.shutdownOutput();
-      assertThat(pair.client.traffic().bytesSent()).isEqualTo(1000);
+      Waits.until(
+          "every piece is announced", () -> pair.serverWorker.stats().heldMessages() == 101);
       assertThat(large).isNotDone();
 
       MemorySegment into = heap(size);

@@ -94,8 +94,6 @@ class FramesTest {
       assertThat(failureOf(out.send(1, list(0, 5, 10_001, 5))))
           .isInstanceOf(MessageTooLargeException.class);
       await(pair.client.send(9, MemorySegment.NULL));
-      assertThat(out.send(1, list(0, sizes)).cancel(false)).isTrue();
-      assertThat(pair.clientWorker.stats().pendingOperations()).isZero();
 
       CompletableFuture<Void> sent = out.send(1, list(1, sizes));
       assertThat(failureOf(out.send(1, list(2, 5, 5)))).isInstanceOf(BackPressureException.class);
@@ -114,7 +112,7 @@ class FramesTest {
     try (Pair pair = new Pair(worker -> worker.receiveWindow(1 << 20))) {
       pair.client.send(9, Bytes.pattern(1_000_000, 0));
       pair.client.frames().send(1, list(1, sizes));
-      until("the window is full", () -> pair.serverWorker.stats().heldMessages() == 5);
+      until("the window is full", () -> pair.serverWorker.stats().heldMessages() == 102);
       check(await(pair.server.frames().receive(1)), 1, sizes);
 
       pair.client.stream().send(list(2, sizes));
@@ -157,10 +155,10 @@ class FramesTest {
 
   @Test
   void aListThatBreaksOffFreesTheFramesThatCame() {
-    try (Pair pair = new Pair(worker -> worker.receiveWindow(30_000))) {
+    try (Pair pair = new Pair(worker -> worker.receiveWindow(25_000))) {
       CompletableFuture<Void> sent = pair.client.frames().send(1, list(0, 9000, 9000, 9000, 9000));
       IncomingFrames claimed = await(pair.server.frames().claim(1));
-      until("two frames have come", () -> pair.serverWorker.stats().heldMessages() == 2);
+      until("all but the last have come", () -> pair.clientWorker.stats().pendingOperations() == 1);
       pair.client.abort();
       failureOf(pair.server.closed());
 

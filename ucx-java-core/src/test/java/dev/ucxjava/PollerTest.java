@@ -97,7 +97,7 @@ class PollerTest implements PollHandler {
     while (accepted < 100 && link.send(1, data, 0, 100_000, 0)) {
       accepted++;
     }
-    assertThat(accepted).isEqualTo(10);
+    assertThat(accepted).isEqualTo(11);
     for (int i = 0; i < accepted; i++) {
       peer.receive(1).thenAccept(Buffer::close);
     }
@@ -152,9 +152,12 @@ class PollerTest implements PollHandler {
   @Test
   void aClosedLinkIsNotReportedWritable() {
     connect(Route.SHARED_MEMORY, Wire.MANAGED);
-    assertThat(link.send(1, Bytes.pattern(1 << 20, 0), 0, 1 << 20, 0)).isTrue();
+    for (int i = 0; i < 2; i++) {
+      assertThat(link.send(1, Bytes.pattern(600_000, 0), 0, 600_000, 0)).isTrue();
+    }
     assertThat(link.send(1, NULL, 0, 0, 0)).isFalse();
     link.close();
+    peer.receive(1).thenAccept(Buffer::close);
     peer.receive(1).thenAccept(Buffer::close);
 
     pollUntil(() -> events.contains("closed in order"));

@@ -1,9 +1,9 @@
 package dev.ucxjava.internal.worker;
 
-import dev.ucxjava.Buffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +12,13 @@ import org.jspecify.annotations.Nullable;
  * stage that follows it. The JDK's would leave a request running, and its pooled reply with nobody.
  */
 final class LinkedFuture<T> extends CompletableFuture<T> {
+  /** Takes a result that came just too late. */
+  private final Consumer<@Nullable Object> discard;
+
+  LinkedFuture(Consumer<@Nullable Object> discard) {
+    this.discard = discard;
+  }
+
   @Override
   public <U extends @Nullable Object> CompletableFuture<U> thenCompose(
       Function<? super T, ? extends CompletionStage<U>> next) {
@@ -34,12 +41,12 @@ final class LinkedFuture<T> extends CompletableFuture<T> {
     return whole;
   }
 
-  private static <U extends @Nullable Object> void end(
+  private <U extends @Nullable Object> void end(
       CompletableFuture<U> whole, U result, @Nullable Throwable failure) {
     if (failure != null) {
       whole.completeExceptionally(failure);
-    } else if (!whole.complete(result) && result instanceof Buffer late) {
-      late.close();
+    } else if (!whole.complete(result)) {
+      discard.accept(result);
     }
   }
 }

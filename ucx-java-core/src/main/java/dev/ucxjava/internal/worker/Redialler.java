@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +48,9 @@ public final class Redialler<E> {
     this.address = Objects.requireNonNull(address, "address");
   }
 
-  public CompletableFuture<E> endpoint() {
-    CompletableFuture<E> future = new LinkedFuture<>();
+  /** {@code discard} takes the result of a stage that came just after its timeout. */
+  public CompletableFuture<E> endpoint(Consumer<@Nullable Object> discard) {
+    CompletableFuture<E> future = new LinkedFuture<>(discard);
     synchronized (this) {
       if (closed || worker.isClosing()) {
         throw new IllegalStateException("the reconnector or its worker is closed");
