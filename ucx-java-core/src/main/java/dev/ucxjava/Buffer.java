@@ -68,6 +68,15 @@ public final class Buffer implements AutoCloseable {
     }
   }
 
+  /** Closes it, and leaves its handle to the caller. */
+  MemoryOwner surrender() {
+    MemoryOwner handle = (MemoryOwner) OWNER.getAndSet(this, null);
+    if (handle == null) {
+      throw new IllegalStateException("the buffer is closed");
+    }
+    return handle;
+  }
+
   @Override
   public String toString() {
     return "Buffer[" + segment.byteSize() + " bytes" + (owner == null ? ", closed]" : "]");

@@ -54,6 +54,20 @@ public final class Endpoint implements AutoCloseable {
     return core.send(tag, data, false);
   }
 
+  /**
+   * Sends a buffer's bytes as a tag message, and closes the buffer. If the peer is on this host,
+   * its {@link #receive(long)} gets the same pages, with no copy; they are then its own to read and
+   * write, and outlive this process. A buffer that is small, retained, borrowed or still in use by
+   * an operation is copied, as is any on another lane.
+   *
+   * <p>The buffer's segment must not be used again.
+   */
+  public CompletableFuture<@Nullable Void> handOver(long tag, Buffer buffer) {
+    core.checkTag(tag);
+    MemorySegment data = buffer.segment();
+    return core.handOver(tag, data, buffer.surrender());
+  }
+
   /** As {@link #send}, but the future ends only once a receive of the peer's has matched it. */
   public CompletableFuture<@Nullable Void> sendSync(long tag, MemorySegment data) {
     return core.send(tag, data, true);

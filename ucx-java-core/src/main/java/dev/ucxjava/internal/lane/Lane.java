@@ -66,6 +66,11 @@ public interface Lane {
   /** Ends when all that was sent before has left this process. */
   int flush(Transfer flush);
 
+  /** Whether the peer can keep a block of ours. For any thread, once it is ready. */
+  default boolean sharesMemory() {
+    return false;
+  }
+
   /** Whether sends are queuing. Without the engine's lock it is a hint. */
   default boolean isBackedUp() {
     return false;

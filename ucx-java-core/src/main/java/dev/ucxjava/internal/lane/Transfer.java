@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Work that a lane may finish after the call that gives it, and the memory that it uses. */
 public abstract class Transfer {
+  /** The lane's note of the word that tells a neighbour that the bytes stand, or 0. */
+  public long guard;
+
   /** What keeps the bytes valid, or null if they are the subclass's own. */
   protected @Nullable MemoryOwner memory;
 

@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 public final class Block extends MemoryOwner {
   private static final PoolBudget.Use[] USES = PoolBudget.Use.values();
 
-  final Slab slab;
+  final Home home;
   final int index;
 
   private final MemorySegment memory;
@@ -17,9 +17,9 @@ public final class Block extends MemoryOwner {
   /** A number, which G1 does not fence. */
   private int use;
 
-  Block(Slab slab, int index, MemorySegment memory) {
+  Block(Home home, int index, MemorySegment memory) {
     super(MemoryKind.HOST);
-    this.slab = slab;
+    this.home = home;
     this.index = index;
     this.memory = memory;
   }
@@ -70,7 +70,7 @@ public final class Block extends MemoryOwner {
 
   @Override
   protected void free() {
-    slab.pool.recycle(this);
+    home.takeBack(this);
   }
 
   @Override

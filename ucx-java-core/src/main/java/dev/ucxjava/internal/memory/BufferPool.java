@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +25,12 @@ public final class BufferPool {
 
   private static final long ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
   private static final int IDLE_ROUNDS = 2;
+  private static final int GIVEN_LOOKED_AT = 64;
 
   private final PoolBudget budget;
   private final Slabs slabs = new Slabs(this);
+  private final GivenBlocks given = new GivenBlocks();
+  private final Consumer<Block> taker = slabs::takeBack;
   private final List<Runnable> watchers = new ArrayList<>();
   private long lastRound = System.nanoTime();
   private boolean closed;
@@ -140,6 +144,7 @@ public final class BufferPool {
       return false;
     }
     lastRound = now;
+    given.collectAll(taker);
     return slabs.age() >= IDLE_ROUNDS;
   }
 
@@ -160,17 +165,36 @@ public final class BufferPool {
   /** Leaves every block to the collector, which frees it once no segment refers to it. */
   public synchronized void close() {
     closed = true;
+    given.collectAll(taker);
+    given.abandon();
     cool(slabs.withdraw(0, 0));
     slabs.disown();
   }
 
   synchronized void recycle(Block block) {
-    budget.add(block.use(), -block.capacity());
     if (!closed) {
       slabs.takeBack(block);
-    } else if (block.slab.isLarge()) {
-      block.slab.dropPages();
+    } else if (block.home instanceof Slab slab && slab.isLarge()) {
+      slab.dropPages();
     }
+    stopCounting(block.capacity(), block.use());
+  }
+
+  synchronized void given(Block block, long guard) {
+    given.add(block, guard);
+    if (closed) {
+      given.abandon();
+    }
+  }
+
+  /** Counts a neighbour's gift like a message that nobody has asked for. */
+  synchronized void startCounting(Block block) {
+    block.useAs(Use.KEPT);
+    budget.add(Use.KEPT, block.capacity());
+  }
+
+  synchronized void stopCounting(long bytes, Use use) {
+    budget.add(use, -bytes);
     tellWatchers();
   }
 
@@ -183,6 +207,9 @@ public final class BufferPool {
       throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
     }
     int sizeClass = Slabs.sizeClass(size);
+    if (!slabs.hasWarmBlock(sizeClass)) {
+      given.collect(GIVEN_LOOKED_AT, taker);
+    }
     if (!slabs.hasWarmBlock(sizeClass)) {
       makeWayFor(size);
     }

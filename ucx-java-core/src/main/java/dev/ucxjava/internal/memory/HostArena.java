@@ -11,7 +11,7 @@ public final class HostArena extends MemoryOwner implements Arena {
   private static final long CACHE_LINE = 64;
 
   private final Arena access = Arena.ofShared();
-  private final List<Long> allocations = new ArrayList<>();
+  private final List<Runnable> frees = new ArrayList<>();
 
   private HostArena() {
     super(MemoryKind.HOST);
@@ -37,8 +37,13 @@ public final class HostArena extends MemoryOwner implements Arena {
     if (size + boundary < 0) {
       throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
     }
-    long start = NativeMemory.allocateZeroed(size + boundary);
-    allocations.add(start);
+    long room = size + boundary;
+    long shared =
+        size >= SharedPages.SMALLEST_WORTH_SHARING && room < 1L << 46
+            ? SharedPages.allocate(room)
+            : 0;
+    long start = shared != 0 ? shared : NativeMemory.allocateZeroed(room);
+    frees.add(shared != 0 ? () -> SharedPages.free(start, room) : () -> NativeMemory.free(start));
     return NativeMemory.view((start + boundary - 1) & -boundary, size, access);
   }
 
@@ -58,7 +63,7 @@ public final class HostArena extends MemoryOwner implements Arena {
   @Override
   protected synchronized void free() {
     MemoryOwners.unregister(scope());
-    allocations.forEach(NativeMemory::free);
-    allocations.clear();
+    frees.forEach(Runnable::run);
+    frees.clear();
   }
 }

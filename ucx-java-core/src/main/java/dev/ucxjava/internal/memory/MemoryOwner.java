@@ -122,6 +122,11 @@ public abstract class MemoryOwner {
     return references > 0;
   }
 
+  /** Drops the last reference without freeing anything, and returns false if there are others. */
+  final boolean tryDropOnlyReference() {
+    return REFERENCES.compareAndSet(this, 1, 0);
+  }
+
   /** Gives freed memory a new creator. */
   final void revive() {
     REFERENCES.setRelease(this, 1);

@@ -55,8 +55,8 @@ final class Slabs {
   }
 
   void takeBack(Block block) {
-    Slab slab = block.slab;
-    slab.takeBack(block.index);
+    Slab slab = (Slab) block.home;
+    slab.makeIdle(block.index);
     if (!slab.node.isLinked()) {
       Chain<Slab> chain = giving.get(slab.sizeClass);
       chain.addBefore(slab.node, chain.head());

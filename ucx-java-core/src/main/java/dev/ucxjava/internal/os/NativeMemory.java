@@ -16,6 +16,9 @@ public final class NativeMemory {
 
   private static final long HUGE_PAGE = 2 << 20;
 
+  /** From Linux's mman-common.h. */
+  private static final int MADV_REMOVE = 9;
+
   private NativeMemory() {}
 
   /** Allocates memory with unspecified contents. */
@@ -62,21 +65,24 @@ public final class NativeMemory {
     Libc.madvise(MemorySegment.ofAddress(address), size, Libc.MADV_DONTNEED());
   }
 
+  /** As {@link #dropPages}, for shared memory, whose pages so go from every process. */
+  public static void removePages(long address, long size) {
+    Libc.madvise(MemorySegment.ofAddress(address), size, MADV_REMOVE);
+  }
+
   /** A view of the memory that is accessible while the arena is. */
   public static MemorySegment view(long address, long size, Arena arena) {
     return MemorySegment.ofAddress(address).reinterpret(size, arena, null);
   }
 
-  /** A view that frees the memory once it, and every slice of it, is unreachable. */
-  public static MemorySegment freedWhenUnreachable(long address, long size) {
-    return MemorySegment.ofAddress(address)
-        .reinterpret(size, Arena.ofAuto(), memory -> free(memory.address()));
+  /** A view whose cleanup runs once it, and every slice of it, is unreachable. */
+  public static MemorySegment whileReachable(long address, long size, Runnable cleanup) {
+    return MemorySegment.ofAddress(address).reinterpret(size, Arena.ofAuto(), _ -> cleanup.run());
   }
 
   /** A slice that can be told from others by its scope, and that keeps the whole reachable. */
   public static MemorySegment sliceWithOwnScope(MemorySegment whole, long offset, long size) {
-    return MemorySegment.ofAddress(whole.address() + offset)
-        .reinterpret(size, Arena.ofAuto(), _ -> Reference.reachabilityFence(whole));
+    return whileReachable(whole.address() + offset, size, () -> Reference.reachabilityFence(whole));
   }
 
   public static void write(MemorySegment source, long offset, long address, long size) {

@@ -11,9 +11,10 @@ import org.jspecify.annotations.Nullable;
  * A System V segment as this process has it attached. Only its owner's user may attach it, and it
  * lasts until the last process has detached it or ended.
  */
-public record SharedSegment(int id, long address) {
+public record SharedSegment(int id, long address, long size) {
   // From Linux's ipc.h and shmbuf.h.
   private static final int OWNER_ONLY = 0600;
+  private static final int READ_ONLY = 010000;
   private static final int REMOVE = 0;
   private static final int STATUS = 2;
   private static final long STATUS_SIZE = 256;
@@ -43,19 +44,28 @@ public record SharedSegment(int id, long address) {
     long address = SystemCall.SHMAT.callForAddress(id, 0, 0);
     // Linux lets others attach it all the same, and so no crash can leave it behind.
     SystemCall.SHMCTL.call(id, REMOVE, 0);
-    return address < 0 ? null : new SharedSegment(id, address);
+    return address < 0 ? null : new SharedSegment(id, address, size);
   }
 
   /** Another process's, or null unless it can be attached and has at least that size. */
   public static @Nullable SharedSegment attach(int id, long size) {
-    long address = SystemCall.SHMAT.callForAddress(id, 0, 0);
+    return attach(id, size, 0);
+  }
+
+  /** As {@link #attach}, with any size, and so that this process cannot write to it. */
+  public static @Nullable SharedSegment attachForReading(int id) {
+    return attach(id, 0, READ_ONLY);
+  }
+
+  private static @Nullable SharedSegment attach(int id, long size, int flags) {
+    long address = SystemCall.SHMAT.callForAddress(id, 0, flags);
     if (address < 0) {
       return null;
     }
-    SharedSegment segment = new SharedSegment(id, address);
+    SharedSegment segment = new SharedSegment(id, address, 0);
     Status status = segment.status();
     if (status != null && status.size() >= size) {
-      return segment;
+      return new SharedSegment(id, address, status.size());
     }
     segment.detach();
     return null;

@@ -38,7 +38,9 @@ enum SystemCall {
   SHMGET,
   SHMAT,
   SHMDT,
-  SHMCTL;
+  SHMCTL,
+  KILL,
+  PROCESS_VM_READV;
 
   private static final MethodHandle CALL =
       Linker.nativeLinker()

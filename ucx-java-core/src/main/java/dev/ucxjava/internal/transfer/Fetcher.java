@@ -12,6 +12,7 @@ import dev.ucxjava.internal.lane.Arrivals.Form;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.SharedPages;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -69,9 +70,10 @@ final class Fetcher {
   }
 
   /** Whether the receive has memory, or has now got a block. */
-  boolean findsMemoryAtOnce(ReceiveOperation receive, long size) {
+  boolean findsMemoryAtOnce(ReceiveOperation receive, long size, long handle) {
     try {
-      return receive.memory() != null || (queue.isOpenTo(size) && takeBlock(receive, size));
+      return receive.memory() != null
+          || (queue.isOpenTo(size) && !hasBlock(handle, size) && takeBlock(receive, size));
     } catch (OutOfMemoryError e) {
       // The long way meets it again, and fails the receive.
       return false;
@@ -150,6 +152,11 @@ final class Fetcher {
     }
     deliver(receive, message);
     return true;
+  }
+
+  /** A message that has just come has a block only if that was handed over. */
+  private boolean hasBlock(long handle, long size) {
+    return size >= SharedPages.SMALLEST_WORTH_SHARING && arrivals.blockOf(handle) != null;
   }
 
   private boolean takeBlock(ReceiveOperation receive, long size) {

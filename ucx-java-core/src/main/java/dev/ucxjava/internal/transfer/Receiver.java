@@ -134,7 +134,7 @@ public final class Receiver {
     if (receive != null
         && !receive.isClaim()
         && size <= Math.min(receive.capacity(), maxMessageSize)
-        && fetcher.findsMemoryAtOnce(receive, size)) {
+        && fetcher.findsMemoryAtOnce(receive, size, handle)) {
       // The usual case needs no record of the message.
       receive.match(from, tag, size, Form.TAGGED, mailbox.nextOrder());
       fetcher.transfer(receive, Form.TAGGED, handle);

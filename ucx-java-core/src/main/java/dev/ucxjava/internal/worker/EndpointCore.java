@@ -9,11 +9,14 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Owner;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.Gift;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.memory.PoolFullException;
 import dev.ucxjava.internal.memory.Scattered;
+import dev.ucxjava.internal.memory.SharedPages;
 import dev.ucxjava.internal.stream.FrameLists;
 import dev.ucxjava.internal.transfer.Dialect;
 import dev.ucxjava.internal.transfer.SendForm;
@@ -112,6 +115,31 @@ public final class EndpointCore implements Owner {
       driver.passedWithoutWaiting();
     }
     return sent;
+  }
+
+  /** Refuses what {@link #handOver} could not take. */
+  public void checkTag(long tag) {
+    connection.requireNotReleased();
+    dialect.checkTag(tag);
+  }
+
+  /** Sends the data, and takes over the user's handle to its memory. */
+  public CompletableFuture<@Nullable Void> handOver(
+      long tag, MemorySegment data, MemoryOwner handle) {
+    Gift gift =
+        handle instanceof Block block
+                && data.byteSize() >= SharedPages.SMALLEST_WORTH_SHARING
+                && connection.lane().sharesMemory()
+            ? Gift.of(block)
+            : null;
+    if (gift != null) {
+      return driver.start(() -> sender.tagged(connection, tag, data, 0, data.byteSize(), gift));
+    }
+    try {
+      return send(tag, data, false);
+    } finally {
+      handle.closeHandle();
+    }
   }
 
   public CompletableFuture<@Nullable Void> send(long tag, List<MemorySegment> data) {
@@ -351,11 +379,6 @@ public final class EndpointCore implements Owner {
       awaitingRoom.settle(connection.takesSends() ? null : connection.cutShort("waiting for room"));
       awaitingRoom = null;
     }
-  }
-
-  private void checkTag(long tag) {
-    connection.requireNotReleased();
-    dialect.checkTag(tag);
   }
 
   private void checkMessage(int id, MemorySegment header) {

@@ -5,6 +5,8 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.NeighbourMemory;
+import dev.ucxjava.internal.memory.Place;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -18,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality")
 final class Body {
   /** Up to this size a kept body needs no block of the pool. */
-  private static final int SHORT = 96;
+  static final int SHORT = 96;
+
+  /** How much of a neighbour's body is read in one step. */
+  private static final long PIECE = 1 << 20;
 
   /** Where the bytes are that have not come. */
   private enum Source {
@@ -55,6 +60,9 @@ final class Body {
   /** Whether the handle is still somebody's to fetch or drop. */
   private boolean unclaimed;
 
+  private boolean placed;
+  private boolean needsNoReceive;
+  private @Nullable Place place;
   private @Nullable MemorySegment few;
   private @Nullable Block block;
   private @Nullable Transfer target;
@@ -83,6 +91,16 @@ final class Body {
   Body by(FramedLane from, Pipe.Rendezvous announced) {
     rendezvous = announced;
     return begin(from, announced.size(), Source.RENDEZVOUS);
+  }
+
+  /** Notes where an offered body lies in a neighbour's memory. */
+  void placeAt(long description, boolean inWindow) {
+    if (place == null) {
+      place = new Place();
+    }
+    place.readFrom(description);
+    placed = true;
+    needsNoReceive = inWindow;
   }
 
   boolean isUnclaimed() {
@@ -201,15 +219,62 @@ final class Body {
 
   /** Asks for an offered body that nobody has taken. */
   void fetchAhead() {
+    if (source() != Source.OFFER || keepGift()) {
+      return;
+    }
     comeFrom(Source.STREAM);
     if (size == 0) {
       lane().decline(offer);
     } else {
-      lane().fetch(offer, this);
+      ask();
+    }
+  }
+
+  /** Returns whether it has fetched. This object may serve another message by now. */
+  boolean fetchIfStillUnasked() {
+    boolean due = unclaimed && needsNoReceive && source() == Source.OFFER && lane().isAlive();
+    if (due) {
+      fetchAhead();
+    }
+    return due;
+  }
+
+  /** Reads the next part of a placed body, to its receive or to be kept. */
+  void copyPiece() {
+    FramedLane from = lane();
+    if (!from.isAlive()) {
+      lose(UcxStatus.CANCELED.code());
+      return;
+    }
+    if (cursor == null && unclaimed && block == null) {
+      block = takeBlock();
+    }
+    Cursor into = cursor;
+    Block kept = block;
+    long to = into != null ? into.address() : kept != null ? kept.address() + arrived : 0;
+    long count =
+        to == 0
+            ? missing()
+            : Math.min(into != null ? into.length() : PIECE, Math.min(missing(), PIECE));
+    if (to != 0 && !neighbour().read(Objects.requireNonNull(place), arrived, to, count)) {
+      readFailed();
+      return;
+    }
+    if (count == missing()) {
+      from.decline(offer);
+    } else {
+      framing.copyLater(this);
+    }
+    if (into != null) {
+      filled(count);
+    } else {
+      arrived += count;
+      recycleIfDone();
     }
   }
 
   @Nullable Block wholeBlock() {
+    var _ = keepGift();
     return isWhole() ? block : null;
   }
 
@@ -240,6 +305,8 @@ final class Body {
     size = length;
     arrived = 0;
     offer = 0;
+    placed = false;
+    needsNoReceive = false;
     unclaimed = true;
     comeFrom(first);
     return this;
@@ -254,8 +321,49 @@ final class Body {
     }
     comeFrom(Source.STREAM);
     directTo(receive, opened);
-    lane().fetch(offer, this);
+    ask();
     return framing.pending();
+  }
+
+  private void ask() {
+    if (placed) {
+      copyPiece();
+    } else {
+      lane().fetch(offer, this);
+    }
+  }
+
+  /** At first the host may forbid the read. Later, only the sender's end can stand in its way. */
+  private void readFailed() {
+    if (arrived == 0) {
+      releaseBlock();
+      lane().fetch(offer, this);
+      return;
+    }
+    lane().broke(UcxStatus.CONNECTION_RESET.code(), null);
+    lose(UcxStatus.CONNECTION_RESET.code());
+  }
+
+  /** Makes a gift's memory this body's block, and returns whether it could. */
+  private boolean keepGift() {
+    if (!placed
+        || place == null
+        || !place.isGift()
+        || source() != Source.OFFER
+        || !lane().isAlive()) {
+      return false;
+    }
+    block = neighbour().keep(place, size, framing.pool);
+    if (block != null) {
+      comeFrom(Source.STREAM);
+      arrived = size;
+      lane().decline(offer);
+    }
+    return block != null;
+  }
+
+  private NeighbourMemory neighbour() {
+    return Objects.requireNonNull(lane().pipe().neighbour());
   }
 
   /** Copies what has come, and has the rest follow. */

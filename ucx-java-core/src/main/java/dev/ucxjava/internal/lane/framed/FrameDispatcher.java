@@ -3,6 +3,7 @@ package dev.ucxjava.internal.lane.framed;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.Place;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.util.Objects;
 import java.util.Optional;
@@ -27,7 +28,7 @@ final class FrameDispatcher implements FrameReader.Handler {
     }
     long size = FrameType.bodySize(word);
     boolean isAccess = type == FrameType.PUT || type == FrameType.GET;
-    if ((word & FrameType.BY_RENDEZVOUS) != 0
+    if ((word & (FrameType.BY_RENDEZVOUS | FrameType.DEFERRED | FrameType.PLACED)) != 0
         || FrameType.headerSize(word) != (isAccess ? Long.BYTES : 0)) {
       return refuse("it sent a malformed " + type);
     }
@@ -70,7 +71,7 @@ final class FrameDispatcher implements FrameReader.Handler {
     boolean byRendezvous = (word & FrameType.BY_RENDEZVOUS) != 0;
     Body body;
     if (type.isOffer()) {
-      body = framing.bodies.take().offered(lane, size, ++offersSeen);
+      return offer(type, word, label, header);
     } else if (byRendezvous) {
       Pipe.Rendezvous announced = takeRendezvous(size);
       if (announced == null) {
@@ -78,17 +79,14 @@ final class FrameDispatcher implements FrameReader.Handler {
       }
       body = framing.bodies.take().by(lane, announced);
     } else if (size == 0) {
-      announce(type, word, label, header, 0);
+      announce(type, word, label, header, headerSize, 0);
       return null;
     } else if (bodyIsHere) {
       body = framing.bodies.take().here(lane, size, header + headerSize);
     } else {
       body = framing.bodies.take().streaming(lane, size);
     }
-    announce(type, word, label, header, body.handle);
-    if (type.isOffer()) {
-      return null;
-    }
+    announce(type, word, label, header, headerSize, body.handle);
     if (!bodyIsHere) {
       if (lane.isAlive()) {
         return body;
@@ -99,6 +97,25 @@ final class FrameDispatcher implements FrameReader.Handler {
       body.prefetch();
     } else if (body.isUnclaimed()) {
       body.keep();
+    }
+    return null;
+  }
+
+  private @Nullable Body offer(FrameType type, long word, long label, long header) {
+    long size = FrameType.bodySize(word);
+    boolean placed = (word & FrameType.PLACED) != 0;
+    boolean inWindow = (word & FrameType.IN_WINDOW) != 0;
+    int headerSize = FrameType.headerSize(word) - (placed ? Place.SIZE : 0);
+    if (placed ? headerSize < 0 || size <= Body.SHORT || !lane.sharesMemory() : inWindow) {
+      return refuse("it sent a malformed " + type);
+    }
+    Body body = framing.bodies.take().offered(lane, size, ++offersSeen);
+    if (placed) {
+      body.placeAt(header + headerSize, inWindow);
+    }
+    announce(type, word, label, header, headerSize, body.handle);
+    if (inWindow && body.isUnclaimed()) {
+      framing.fetchLater(body);
     }
     return null;
   }
@@ -125,10 +142,11 @@ final class FrameDispatcher implements FrameReader.Handler {
     return announced;
   }
 
-  private void announce(FrameType type, long word, long label, long header, long handle) {
+  private void announce(
+      FrameType type, long word, long label, long header, int headerSize, long handle) {
     long size = FrameType.bodySize(word);
     Arrivals.Standing standing =
-        !type.isOffer()
+        !type.isOffer() || (word & FrameType.IN_WINDOW) != 0
             ? Arrivals.Standing.WHOLE
             : (word & FrameType.DEFERRED) != 0
                 ? Arrivals.Standing.DEFERRED
@@ -137,9 +155,7 @@ final class FrameDispatcher implements FrameReader.Handler {
       framing.sink().tagArrived(lane.user(), label, size, handle, standing);
     } else {
 
-      framing
-          .sink()
-          .messageArrived(lane.user(), header, FrameType.headerSize(word), standing, handle, size);
+      framing.sink().messageArrived(lane.user(), header, headerSize, standing, handle, size);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.lane.framed;
 
+import dev.ucxjava.internal.memory.Place;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -182,7 +183,9 @@ final class FrameReader {
     long word = NativeMemory.getLong(at);
     FrameType type = FrameType.of(word);
     int headerSize = FrameType.headerSize(word);
-    if (type == null || headerSize > FrameType.LONGEST_HEADER) {
+    if (type == null
+        || headerSize
+            > FrameType.LONGEST_HEADER + ((word & FrameType.PLACED) == 0 ? 0 : Place.SIZE)) {
       violate("it sent a frame of an unknown type, or with too long a header");
       return 0;
     }

@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.lane.framed;
 
+import dev.ucxjava.internal.memory.Place;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,12 @@ enum FrameType {
   /** Set in the first word of an offer whose body needs no receive, only room in the window. */
   static final long DEFERRED = 0x40;
 
+  /** Set in the first word of an offer whose header ends with the {@link Place} of its body. */
+  static final long PLACED = 0x20;
+
+  /** Set in the first word of a placed offer that is paid from the window, as if it came whole. */
+  static final long IN_WINDOW = 0x80;
+
   private static final FrameType[] ALL = values();
   private static final int HEADER_SHIFT = 8;
   private static final int SIZE_SHIFT = 22;
@@ -50,12 +57,16 @@ enum FrameType {
   }
 
   static @Nullable FrameType of(long word) {
-    int number = (int) (word & (DEFERRED - 1));
+    int number = (int) (word & (PLACED - 1));
     return number < ALL.length ? ALL[number] : null;
   }
 
   static int headerSize(long word) {
     return (int) (word & ((1 << SIZE_SHIFT) - 1)) >>> HEADER_SHIFT;
+  }
+
+  static long withPlace(long word) {
+    return (word | PLACED) + ((long) Place.SIZE << HEADER_SHIFT);
   }
 
   static long bodySize(long word) {

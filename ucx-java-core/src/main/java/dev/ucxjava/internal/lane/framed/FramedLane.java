@@ -4,13 +4,16 @@ import dev.ucxjava.Delivery;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxStatus;
-import dev.ucxjava.internal.collections.LongTable;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.memory.Gift;
+import dev.ucxjava.internal.memory.Place;
+import dev.ucxjava.internal.memory.SharedPages;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -25,12 +28,14 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   /** Below this, no way from a device is slow enough to be worth a word. */
   private static final long SMALLEST_ROUTED = 256 << 10;
 
+  /** With a longer header, a placed offer fits no slot of a shared-memory queue. */
+  private static final int WORTH_TRYING = 48;
+
   private final Framing framing;
   private final FrameDispatcher dispatcher;
   private final FrameReader reader;
 
-  /** The sends whose bodies wait to be asked for, by the numbers of their offers. */
-  private final LongTable<Transfer> offers = new LongTable<>();
+  private final Offers offers;
 
   /** The bodies that we have asked for, in the order in which their pieces come. */
   private final ArrayDeque<Body> asked = new ArrayDeque<>();
@@ -41,12 +46,13 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   private @Nullable FrameWriter writer;
   private @Nullable Transfer readyWait;
   private @Nullable DeviceRoute stagedRoute;
-  private long offersMade;
+
   private int prefetches;
   private boolean cut;
 
   protected FramedLane(Framing framing) {
     this.framing = framing;
+    this.offers = new Offers(framing);
     this.dispatcher = new FrameDispatcher(framing, this);
     this.reader = new FrameReader(framing, dispatcher);
   }
@@ -106,7 +112,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   @Override
   public final boolean prefersOffer(Transfer send) {
     // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
-    return send.size() >= framing.smallestOffer
+    return (send.size() >= framing.smallestOffer && !(send.memory() instanceof Gift))
         || (framing.devices.isOnDevice(send) && pipe().prefersRendezvous(send.size(), true));
   }
 
@@ -148,15 +154,44 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     if (status != LaneStatus.OK) {
       return status;
     }
-    offers.put(++offersMade, send);
-    writer().sayCopy(word, label, header);
+    if (!show(send, word, label, header)) {
+      offers.add(send);
+      writer().sayCopy(word, label, header);
+    }
     return framing.pending();
+  }
+
+  /** Makes an offer that says where its body lies, if the peer can read it there. */
+  private boolean show(Transfer send, long word, long label, long header) {
+    int headerSize = FrameType.headerSize(word);
+    long whole = framing.headerRoom();
+    if (!sharesMemory() || !offers.isWorthShowing(send) || !offers.show(send, whole + headerSize)) {
+      return false;
+    }
+    offers.add(send);
+    NativeMemory.copy(header, whole, headerSize);
+    long placed = FrameType.withPlace(word);
+    if (headerSize > WORTH_TRYING
+        || !writer().tryWrite(placed, label, whole, headerSize + (long) Place.SIZE)) {
+      writer().sayCopy(placed, label, whole);
+    }
+    return true;
   }
 
   private int sendWhole(Transfer send, long word, long label, long header, boolean mayAnnounce) {
     int refusal = check(send);
     if (refusal != LaneStatus.OK) {
       return refusal;
+    }
+    FrameType offer = header == 0 ? FrameType.TAG_OFFER : FrameType.MESSAGE_OFFER;
+    if (mayAnnounce
+        && send.size() >= SharedPages.SMALLEST_WORTH_SHARING
+        && show(
+            send,
+            offer.word(FrameType.headerSize(word), send.size()) | FrameType.IN_WINDOW,
+            label,
+            header)) {
+      return framing.pending();
     }
     boolean byRendezvous =
         mayAnnounce && pipe().prefersRendezvous(send.size(), framing.devices.isOnDevice(send));
@@ -172,6 +207,11 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   @Override
   public final int flush(Transfer flush) {
     return writer().mark(flush);
+  }
+
+  @Override
+  public final boolean sharesMemory() {
+    return pipe != null && pipe.neighbour() != null;
   }
 
   @Override
@@ -231,7 +271,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     }
     asked.forEach(body -> body.lose(cancelled));
     asked.clear();
-    offers.drain(send -> framing.complete(send, cancelled));
+    offers.failAll(cancelled);
     flushes.forEach(flush -> framing.complete(flush, cancelled));
     flushes.clear();
     if (readyWait != null) {
@@ -337,7 +377,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   /** The peer has asked for an offer's body, or declined it. Returns false if there is none. */
   final boolean offerAnswered(long number, boolean wanted) {
-    Transfer send = offers.remove(number);
+    Transfer send = offers.answered(number, wanted);
     if (send != null && wanted) {
       answer(number, send);
     } else if (send != null) {

@@ -6,6 +6,9 @@ import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.Place;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Objects;
@@ -23,6 +26,16 @@ public final class Framing {
 
   /** The lanes that have bytes left to read. */
   private final ArrayDeque<FrameReader> behind = new ArrayDeque<>();
+
+  /** The bodies that are being read from neighbours, a piece in each step. */
+  private final ArrayDeque<Body> copying = new ArrayDeque<>();
+
+  /** The shown bodies that need no receive. A step reads one, unless a receive has come first. */
+  private final ArrayDeque<Body> unasked = new ArrayDeque<>();
+
+  private final MemorySegment headerRoom =
+      Arena.ofAuto()
+          .allocate(FrameType.HEAD_SIZE + FrameType.LONGEST_HEADER + Place.SIZE, Long.BYTES);
 
   /** Ends wait here for the step, so that none is reported from inside another's call. */
   private @Nullable Transfer[] ended = new Transfer[64];
@@ -60,7 +73,7 @@ public final class Framing {
     for (int i = 0; i < due; i++) {
       behind.remove().catchUp();
     }
-    return due > 0;
+    return (!(copying.isEmpty() && unasked.isEmpty()) && readFromNeighbours()) || due > 0;
   }
 
   public boolean completeTransfers() {
@@ -79,11 +92,13 @@ public final class Framing {
   }
 
   public void tick() {
-    bodies.shrink();
+    if (unasked.isEmpty()) {
+      bodies.shrink();
+    }
   }
 
   public boolean awaitsProgress() {
-    return endedCount > 0 || !behind.isEmpty();
+    return endedCount > 0 || !behind.isEmpty() || !copying.isEmpty() || !unasked.isEmpty();
   }
 
   public int transfersInFlight() {
@@ -100,6 +115,19 @@ public final class Framing {
 
   boolean readsAll() {
     return readsAll;
+  }
+
+  /** Room for a header and a place, behind room for a frame's head. */
+  long headerRoom() {
+    return headerRoom.address() + FrameType.HEAD_SIZE;
+  }
+
+  void copyLater(Body body) {
+    copying.add(body);
+  }
+
+  void fetchLater(Body body) {
+    unasked.add(body);
   }
 
   void fellBehind(FrameReader reader) {
@@ -149,5 +177,17 @@ public final class Framing {
       cursor.close();
       spareCursors.keep(cursor);
     }
+  }
+
+  private boolean readFromNeighbours() {
+    if (!copying.isEmpty()) {
+      copying.remove().copyPiece();
+      return true;
+    }
+    boolean fetched = false;
+    while (!unasked.isEmpty() && (!fetched || readsAll)) {
+      fetched = unasked.remove().fetchIfStillUnasked();
+    }
+    return true;
   }
 }

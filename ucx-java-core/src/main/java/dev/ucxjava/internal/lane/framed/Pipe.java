@@ -7,6 +7,7 @@ import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.NeighbourMemory;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,11 @@ public interface Pipe {
 
   /** The oldest body that the peer has announced, if any. */
   default @Nullable Rendezvous takeRendezvous() {
+    return null;
+  }
+
+  /** The peer's memory, if it is on this host. */
+  default @Nullable NeighbourMemory neighbour() {
     return null;
   }
 

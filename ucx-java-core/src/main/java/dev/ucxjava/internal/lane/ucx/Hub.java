@@ -3,6 +3,7 @@ package dev.ucxjava.internal.lane.ucx;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.PlainNetwork;
+import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -11,6 +12,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,7 @@ final class Hub implements PlainNetwork.MessageSink {
   private static final int SLOT_BITS = 16;
 
   final LaneKind kind;
+  final @Nullable NeighbourMemory neighbour;
   final UcxNetwork network;
   final UcxContext context;
 
@@ -50,6 +53,7 @@ final class Hub implements PlainNetwork.MessageSink {
 
   Hub(LaneKind kind, UcxContext context) {
     this.kind = kind;
+    this.neighbour = kind == LaneKind.SHARED_MEMORY ? new NeighbourMemory() : null;
     this.context = context;
     this.network = new UcxNetwork(context, true);
     try {
@@ -140,6 +144,7 @@ final class Hub implements PlainNetwork.MessageSink {
   synchronized void destroy() {
     if (!destroyed) {
       destroyed = true;
+      Optional.ofNullable(neighbour).ifPresent(NeighbourMemory::close);
       if (nameplate != null) {
         nameplate.remove();
       }

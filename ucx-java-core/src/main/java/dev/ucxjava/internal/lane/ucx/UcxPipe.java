@@ -14,6 +14,7 @@ import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.lane.framed.Pipe;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.os.Descriptors;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.os.SharedSegment;
@@ -227,6 +228,11 @@ public final class UcxPipe implements Pipe {
   @Override
   public @Nullable Rendezvous takeRendezvous() {
     return announced.poll();
+  }
+
+  @Override
+  public @Nullable NeighbourMemory neighbour() {
+    return hub.neighbour;
   }
 
   @Override
