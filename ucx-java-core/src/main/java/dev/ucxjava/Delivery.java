@@ -2,10 +2,10 @@ package dev.ucxjava;
 
 /** How an active message travels, and so what its future's completion means. */
 public enum Delivery {
-  /** UCX chooses between eager and rendezvous by size. */
+  /** The library chooses between eager and rendezvous by size. */
   AUTOMATIC,
 
-  /** The body goes at once, and waits in the receiver's memory. */
+  /** The body goes at once and waits in the receiver's memory, if it fits the receiver's window. */
   EAGER,
 
   /** The body stays with the sender until the receiver fetches or drops it. */

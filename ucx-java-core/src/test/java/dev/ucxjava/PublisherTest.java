@@ -59,15 +59,16 @@ class PublisherTest {
   @Test
   void demandSlowsTheSenderAndTheNextSubscriberGoesOnInOrder() {
     List<String> texts = IntStream.range(0, 200).mapToObj(Integer::toString).toList();
-    try (Pair pair = new Pair(worker -> worker.receiveWindow(8 * 512))) {
+    try (Pair pair = new Pair(worker -> worker.receiveWindow(8 * 520))) {
       Flow.Publisher<String> publisher = headers(pair.serverWorker);
       Collector<String> first = new Collector<>(publisher);
       List<CompletableFuture<Void>> sends = texts.stream().map(text -> send(pair, text)).toList();
-      until("the window is full", () -> pair.serverWorker.stats().heldMessages() == 8);
+      until("the window is full", () -> pair.serverWorker.stats().heldMessages() == 200);
       assertThat(first.items).isEmpty();
+      assertThat(sends.get(8)).isNotDone();
 
       first.take(20);
-      until("the window is full again", () -> pair.server.traffic().messagesReceived() == 28);
+      await(sends.get(27));
       assertThat(first.items).isEqualTo(texts.subList(0, 20));
       assertThat(sends.get(28)).isNotDone();
       assertThat(failureOf(new Collector<>(publisher).ended)).hasMessageContaining("has a handler");

@@ -1,7 +1,6 @@
 package dev.ucxjava;
 
 import static dev.ucxjava.testing.Waits.await;
-import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.MemorySegment.NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -71,29 +70,24 @@ class RequestLifetimeTest {
   }
 
   @Test
-  void aCancelledRequestThatWaitsForCreditIsNeverSent() {
+  void aCancelledRequestPastTheWindowLeavesNothing() {
     try (Pair pair = new Pair(settings -> settings.receiveWindow(1))) {
       await(pair.client.send(1, NULL));
       assertThat(pair.client.request(ID, NULL, Bytes.of("stale")).cancel(false)).isTrue();
-      assertThat(pair.clientWorker.stats().pendingOperations()).isZero();
-
+      Waits.until("its send has ended", () -> pair.clientWorker.stats().pendingOperations() == 0);
       await(pair.server.receive(1, NULL));
-      pair.client.send(2, NULL);
-      await(pair.server.receive(2, NULL));
-      assertThat(pair.server.traffic().messagesReceived()).isEqualTo(2);
+      pair.awaitIdle();
     }
   }
 
   @Test
-  void aCancelledReplyThatWaitsForCreditRejectsTheRequest() {
+  void aReplyPassesAFullWindowEvenIfItsFutureIsCancelled() {
     try (Pair pair = new Pair(settings -> settings.receiveWindow(1))) {
       await(pair.server.send(1, NULL));
       CompletableFuture<Buffer> reply = request(pair, NULL);
 
-      assertThat(await(handed).reply(Bytes.of("late")).cancel(false)).isTrue();
-      assertThat(failureOf(reply))
-          .isInstanceOf(MessageRejectedException.class)
-          .hasMessageContaining("withdrawn");
+      await(handed).reply(Bytes.of("late")).cancel(false);
+      assertThat(Bytes.textAndClose(await(reply))).isEqualTo("late");
       handled.complete(null);
       await(pair.client.receive(1, NULL));
     }

@@ -50,6 +50,8 @@ class AbortTest {
       var address = server.listen(Pair.ANY_PORT, AbortTest::mirrorTags).localAddress();
       Endpoint healthy = await(bystander.connect(address));
       await(Peer.echo(healthy)).close();
+      // The pool keeps its first segment.
+      context.allocate(LARGEST).close();
       long segments = Processes.sharedSegments(Processes.SELF);
 
       String[] arguments = {

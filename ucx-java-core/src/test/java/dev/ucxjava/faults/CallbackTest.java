@@ -113,8 +113,8 @@ class CallbackTest {
     pair.serverWorker.onMessage(TRIGGER, _ -> sneak(thrown));
     assertThat(failureOf(pair.client.request(TRIGGER, NULL, NULL)))
         .isInstanceOf(MessageRejectedException.class)
-        .hasMessageContaining(thrown.getMessage());
-
+        .extracting("code")
+        .isEqualTo(MessageRejectedException.HANDLER_FAILED);
     var receive = pair.server.receive(TRIGGER, (_, _) -> sneak(thrown));
     pair.client.send(TRIGGER, Bytes.of("kept"));
     assertThat(failureOf(receive)).isSameAs(thrown);

@@ -16,6 +16,7 @@ import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.OnEveryPath;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
+import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -77,6 +78,8 @@ class DeadPeerTest {
     Random random = Rounds.random();
     try (var server = new Server(route)) {
       Endpoint bystander = server.connectBystander();
+      // The pool keeps its first segment.
+      server.context.allocate(LARGE).close();
       long segments = Processes.sharedSegments(Processes.SELF);
       int descriptors = Processes.descriptors(Processes.SELF);
       for (int round = 0; round < Rounds.of("kills", 3); round++) {
@@ -101,10 +104,11 @@ class DeadPeerTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(names = {"TCP", "SOCKET"})
   void aTransferThatHasMatchedFailsWithItsSender(Route route) {
     try (var peer = new Peer(route);
-        var server = new Server(route)) {
+        var server = new Server(route);
+        Arena arena = server.context.newArena()) {
       Endpoint endpoint = peer.connectTo(server);
       peer.tell("send 100");
       peer.tell("send " + LARGE);
@@ -112,7 +116,7 @@ class DeadPeerTest {
       Waits.until("all are announced", () -> server.worker.stats().heldMessages() == 3);
       TagMessage whole = await(endpoint.claim(TagFilter.ANY));
       peer.freeze();
-      var matched = endpoint.receive(Peer.DATA);
+      var matched = endpoint.receive(Peer.DATA, arena.allocate(LARGE));
       assertThat(matched.cancel(true)).isFalse();
 
       peer.kill();

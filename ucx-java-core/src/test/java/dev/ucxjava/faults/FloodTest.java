@@ -52,15 +52,14 @@ class FloodTest {
 
   @ParameterizedTest
   @EnumSource
-  void sendsThatWaitedForCreditArriveInOrder(Route route) {
+  void sendsPastTheWindowArriveInOrder(Route route) {
     try (var pair = new Pair(route.context(), builder -> builder.receiveWindow(20_000))) {
       var sends =
           IntStream.range(0, 100)
               .mapToObj(i -> pair.client.send(1, Bytes.pattern(500, i)))
               .toList();
       assertThat(sends.getLast()).isNotDone();
-      assertThat(pair.clientWorker.dump()).contains("wait for credit");
-      Waits.until("the dump tells", () -> pair.serverWorker.dump().contains("holding up"));
+      assertThat(pair.clientWorker.dump()).contains("waiting for the peer to take it");
 
       for (int i = 0; i < sends.size(); i++) {
         try (Buffer message = await(pair.server.receive(1))) {

@@ -39,9 +39,14 @@ class FrozenPeerTest {
       // A freeze in the middle of a write to shared memory is NeighbourTest's subject.
       peer.freeze();
 
+      var fetched = announced.receive();
+      // A neighbour's message is read without its help.
+      if (route == Route.SHARED_MEMORY) {
+        await(fetched).close();
+      }
       for (var future :
           List.of(
-              announced.receive(),
+              route == Route.SHARED_MEMORY ? endpoint.closed() : fetched,
               endpoint.send(Peer.IGNORED, LARGE),
               endpoint.receive(Peer.IGNORED),
               Peer.echo(endpoint))) {

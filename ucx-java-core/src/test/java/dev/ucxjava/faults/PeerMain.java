@@ -18,6 +18,7 @@ import dev.ucxjava.testing.Waits;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -37,6 +38,7 @@ final class PeerMain {
   private final Worker worker;
   private final AtomicInteger unfinished = new AtomicInteger();
   private volatile Endpoint endpoint;
+  private Buffer kept;
 
   private PeerMain(String[] settings) {
     context = Route.valueOf(settings[0]).context();
@@ -84,7 +86,19 @@ final class PeerMain {
       case "offer" ->
           endpoint.sendMessage(
               Peer.DATA, NULL, Bytes.pattern(parseInt(words[1]), 0), Delivery.RENDEZVOUS);
-      case "stream" -> Thread.ofPlatform().daemon().start(() -> stream(parseInt(words[1])));
+      case "stream" ->
+          Thread.ofPlatform().daemon().start(() -> stream(context.allocate(parseInt(words[1]))));
+      case "stream-borrowed" ->
+          Thread.ofPlatform()
+              .daemon()
+              .start(
+                  () ->
+                      stream(
+                          context.borrow(
+                              Arena.global().allocate(parseInt(words[1]), Long.BYTES), () -> {})));
+      case "hand-over" -> handOver(context.allocate(parseInt(words[1])));
+      case "keep" -> kept = endpoint.receive(Peer.DATA).join();
+      case "check-kept" -> Bytes.check(kept.segment(), kept.segment().byteSize(), 0);
       case "flood" -> {
         return flood(words[1].equals("tag"), parseInt(words[2]));
       }
@@ -146,9 +160,9 @@ final class PeerMain {
   }
 
   /** Sends messages that start with their number, until the connection ends. */
-  private void stream(int size) {
+  private void stream(Buffer buffer) {
     Endpoint to = endpoint;
-    MemorySegment message = Bytes.fill(context.allocate(size).segment(), 0);
+    MemorySegment message = Bytes.fill(buffer.segment(), 0);
     try {
       for (long number = 0; ; number++) {
         message.set(JAVA_LONG, 0, number);
@@ -218,6 +232,11 @@ final class PeerMain {
     try (buffer) {
       buffer.segment().fill((byte) 1);
     }
+  }
+
+  private void handOver(Buffer buffer) {
+    Bytes.fill(buffer.segment(), 0);
+    endpoint.handOver(Peer.DATA, buffer);
   }
 
   private void sendThenClose(int size, int seed) {

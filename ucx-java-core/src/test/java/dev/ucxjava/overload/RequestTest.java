@@ -56,7 +56,7 @@ class RequestTest {
           });
 
       assertThat(rejectionOf(pair, "reject"))
-          .hasMessageEndingWith("404: no block")
+          .hasMessageEndingWith("404, a message was rejected: no block")
           .extracting("code", "reason")
           .containsExactly(404, "no\nblock");
       assertThat(rejectionOf(pair, "negative").code())

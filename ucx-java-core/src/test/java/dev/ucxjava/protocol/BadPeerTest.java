@@ -86,10 +86,11 @@ class BadPeerTest {
     return Stream.of(
         Arguments.of(WireFrame.head(WireFrame.MESSAGE, 8017, 0, 0), "too long a header"),
         Arguments.of(WireFrame.head(WireFrame.TAG, 0, LARGEST_IN_A_HEAD, 1), "before its hello"),
-        bad(WireFrame.control(Kind.HELLO, 0, 1, 1), "its hello has only 16 bytes"),
-        bad(WireFrame.control(Kind.HELLO, 0, 0, 1, 1), "out of range"),
-        bad(WireFrame.control(Kind.HELLO, 0, 1, -1, 1), "out of range"),
-        bad(WireFrame.control(Kind.HELLO, 0, 1, 1, 0), "out of range"),
+        bad(WireFrame.control(Kind.HELLO, 0, 1, 1, 1), "its hello has only 24 bytes"),
+        bad(WireFrame.control(Kind.HELLO, 0, 0, 1, 1, 1), "out of range"),
+        bad(WireFrame.control(Kind.HELLO, 0, 1, -1, 1, 1), "out of range"),
+        bad(WireFrame.control(Kind.HELLO, 0, 1, 1, 0, 1), "out of range"),
+        bad(WireFrame.control(Kind.HELLO, 0, 1, 1, 1, 0), "out of range"),
         bad(WireFrame.control(Kind.CREDIT, 1), "its hello is missing"));
   }
 
@@ -126,7 +127,12 @@ class BadPeerTest {
         bad(WireFrame.tagged(1L << 48, NOTHING), "out of range"),
         bad(WireFrame.bare(WireFrame.MESSAGE, 0), "too short a header"),
         bad(WireFrame.message(1, new byte[8001], NOTHING), "a header of 8001 bytes"),
-        bad(WireFrame.control(15, 0), "unknown kind"),
+        bad(WireFrame.control(Kind.RETRACT + 1, 0), "unknown kind"),
+        bad(WireFrame.control(Kind.REFUSAL, 0), "without a code"),
+        bad(WireFrame.control(Kind.ENVELOPES, -1), "a credit of -1"),
+        Arguments.of(
+            join(WireFrame.head(WireFrame.TAG_OFFER | 0x20, 40, 100_000, 1), new byte[40]),
+            "a malformed TAG_OFFER"),
         bad(SocketPeer.hello(1000), "came twice"),
         bad(WireFrame.control(Kind.CREDIT, -1), "a credit of -1"),
         bad(WireFrame.bare(WireFrame.FETCH, 1), "an offer that was not made"),
@@ -147,6 +153,15 @@ class BadPeerTest {
     }
   }
 
+  @Test
+  void aBodyThatIsLargerThanTheWindowMustBeOffered() {
+    try (var unlimited = new Host();
+        var peer = SocketPeer.connect(unlimited.address, NOTHING)) {
+      peer.socket.write(WireFrame.head(WireFrame.TAG, 0, peer.hello.word(2) + 1, 1));
+      assertThat(unlimited.reasonForCutting(peer)).contains("more than the window");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(
       ints = {WireFrame.TAG, WireFrame.MESSAGE, WireFrame.TAG_OFFER, WireFrame.MESSAGE_OFFER})
@@ -155,11 +170,9 @@ class BadPeerTest {
     WireFrame whole =
         hasTag ? WireFrame.tagged(1, new byte[8]) : WireFrame.message(1, NOTHING, new byte[8]);
     WireFrame message = type < WireFrame.TAG_OFFER ? whole : whole.offered();
-    int allowed = (int) (WINDOW / message.cost());
     try (var peer = SocketPeer.connect(host.address, NOTHING)) {
-      for (int i = 0; i < allowed; i++) {
-        peer.write(message);
-      }
+      int allowed = (int) Math.ceilDiv(peer.hello.word(message.isOffer() ? 5 : 2), message.cost());
+      peer.socket.write(Collections.nCopies(allowed, message.encode()).toArray(byte[][]::new));
       peer.write(WireFrame.bare(WireFrame.FLUSH, 0));
       peer.awaitFrame(WireFrame.FLUSHED);
       peer.write(message);
@@ -276,7 +289,7 @@ class BadPeerTest {
     try (var log = new CapturedLog();
         var peer = SocketPeer.connect(host.address, NOTHING)) {
       host.nextAccepted();
-      byte[] header = join(words(Kind.REFUSAL, 0), "one\nERROR two".getBytes(UTF_8));
+      byte[] header = join(words(Kind.REFUSAL, 0, 0), "one\nERROR two".getBytes(UTF_8));
       peer.write(WireFrame.of(WireFrame.MESSAGE, 0, header, NOTHING));
       log.await("one ERROR two");
     }

@@ -137,7 +137,7 @@ class ProtocolFuzzTest {
               1);
       case 9, 10, 11 ->
           WireFrame.control(
-              Kind.HELLO + noise.below(13),
+              Kind.HELLO + noise.below(16),
               noise.oneOf(0, LEASE, theirLease, replyTag, noise.word()),
               noise.word());
       default -> message;

@@ -20,6 +20,7 @@ import java.util.function.Predicate;
  */
 final class SocketPeer implements AutoCloseable {
   static final long WINDOW = 1 << 20;
+  static final long ENVELOPES = 100_000;
   private static final long TIMEOUT_MILLIS = 300_000;
   private static final int PIECE_SIZE = 100_000;
 
@@ -35,8 +36,10 @@ final class SocketPeer implements AutoCloseable {
   /** The frames that this class has no use for itself. */
   private final ArrayDeque<WireFrame> others = new ArrayDeque<>();
 
-  private long credit;
-  private long creditOfOther = WINDOW;
+  // Of each, the window and then the envelopes.
+  private final long[] credit = new long[2];
+  private final long[] creditOfOther = {WINDOW, ENVELOPES};
+
   private long sent;
   private long arrived;
   private long offersSent;
@@ -55,7 +58,8 @@ final class SocketPeer implements AutoCloseable {
     write(hello(timeoutMillis));
     hello = WireFrame.read(socket);
     assertThat(hello.isControl(Kind.HELLO)).as("the first frame is a hello").isTrue();
-    credit = hello.word(2);
+    credit[0] = hello.word(2);
+    credit[1] = hello.word(5);
   }
 
   SocketPeer(RawSocket socket) {
@@ -75,7 +79,7 @@ final class SocketPeer implements AutoCloseable {
   }
 
   static WireFrame hello(long timeoutMillis) {
-    return WireFrame.control(Kind.HELLO, 0, WINDOW, Long.MAX_VALUE, timeoutMillis);
+    return WireFrame.control(Kind.HELLO, 0, WINDOW, Long.MAX_VALUE, timeoutMillis, ENVELOPES);
   }
 
   /** Writes a frame as it is, whatever the rules say. */
@@ -85,8 +89,8 @@ final class SocketPeer implements AutoCloseable {
 
   /** Sends a message once there is credit. */
   void send(WireFrame message) {
-    readUntil(() -> credit > 0);
-    credit -= message.cost();
+    readUntil(() -> credit[payer(message)] > 0);
+    credit[payer(message)] -= message.cost();
     sent++;
     write(message);
   }
@@ -110,8 +114,9 @@ final class SocketPeer implements AutoCloseable {
       write(WireFrame.bare(message.size() > 0 ? WireFrame.FETCH : WireFrame.DECLINE, next.offer()));
       message = message.fetched(awaitPieces(next));
     }
-    creditOfOther += message.cost();
-    write(WireFrame.control(Kind.CREDIT, message.cost()));
+    WireFrame paid = next.frame();
+    creditOfOther[payer(paid)] += paid.cost();
+    write(WireFrame.control(paid.isOffer() ? Kind.ENVELOPES : Kind.CREDIT, paid.cost()));
     return message;
   }
 
@@ -175,6 +180,10 @@ final class SocketPeer implements AutoCloseable {
     return arrival.pieces().toByteArray();
   }
 
+  private static int payer(WireFrame message) {
+    return message.isOffer() ? 1 : 0;
+  }
+
   private void readUntil(BooleanSupplier condition) {
     while (!condition.getAsBoolean()) {
       take(WireFrame.read(socket));
@@ -183,13 +192,15 @@ final class SocketPeer implements AutoCloseable {
 
   private void take(WireFrame frame) {
     if (frame.isCounted()) {
-      assertThat(creditOfOther).as("the credit for a message").isPositive();
-      creditOfOther -= frame.cost();
+      assertThat(creditOfOther[payer(frame)]).as("the credit for a message").isPositive();
+      creditOfOther[payer(frame)] -= frame.cost();
       arrived++;
       messages.add(
           new Arrival(frame, frame.isOffer() ? ++offersSeen : 0, new ByteArrayOutputStream()));
     } else if (frame.isControl(Kind.CREDIT)) {
-      credit += frame.argument();
+      credit[0] += frame.argument();
+    } else if (frame.isControl(Kind.ENVELOPES)) {
+      credit[1] += frame.argument();
     } else if (frame.type() == WireFrame.FETCH || frame.type() == WireFrame.DECLINE) {
       assertThat(offered).containsKey(frame.label());
       byte[] body = offered.remove(frame.label());

@@ -67,7 +67,7 @@ class SocketPeerTest {
   void itConnectsExchangesMessagesAndCloses() {
     try (var peer = SocketPeer.connect(host.address, SECRET)) {
       Endpoint endpoint = host.nextAccepted();
-      assertThat(peer.hello.rest()).isEqualTo(words(1 << 20, Long.MAX_VALUE, 300_000));
+      assertThat(peer.hello.rest()).isEqualTo(words(1 << 20, Long.MAX_VALUE, 300_000, 52 << 20));
       exchange(peer, endpoint);
       peer.closeInOrder();
       await(endpoint.closed());
@@ -110,7 +110,8 @@ class SocketPeerTest {
       var answered = endpoint.request(3, NULL, NULL);
       var refused = endpoint.request(3, NULL, NULL);
       peer.send(WireFrame.tagged(peer.receive().argument(), pattern(9, 2)));
-      byte[] header = join(words(Kind.REFUSAL, peer.receive().argument()), "busy".getBytes(UTF_8));
+      byte[] header =
+          join(words(Kind.REFUSAL, peer.receive().argument(), 503), "busy".getBytes(UTF_8));
       peer.write(WireFrame.of(WireFrame.MESSAGE, 0, header, NOTHING));
       assertThat(bytesOf(await(answered))).isEqualTo(pattern(9, 2));
       assertThat(failureOf(refused))

@@ -42,6 +42,9 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
     static final int RELEASE = 12;
     static final int ATOMIC = 13;
     static final int RESULT = 14;
+    static final int ENVELOPES = 15;
+    static final int CANCEL = 16;
+    static final int RETRACT = 17;
 
     private Kind() {}
   }
@@ -89,7 +92,7 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
   static WireFrame read(RawSocket socket) {
     ByteBuffer head = fields(socket.read(16));
     long first = head.getLong();
-    int type = (int) first & 0xff;
+    int type = (int) first & 0x1f;
     long size = first >>> 22;
     byte[] header = socket.read((int) (first >>> 8) & 0x3fff);
     boolean follows = type == TAG || type == MESSAGE || type == PIECE || type == PUT;
@@ -125,8 +128,8 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
   }
 
   long cost() {
-    long bytes = header.length + size;
-    return bytes <= 64 ? 512 : bytes + 8192;
+    boolean isReply = type == TAG_OFFER && label >>> 44 == replyTag(0) >>> 44;
+    return isReply ? 0 : 512 + header.length + (isOffer() ? 0 : size);
   }
 
   int kind() {

@@ -2,17 +2,20 @@ package dev.ucxjava.internal.connection;
 
 /**
  * One of a connection's two credits, in both directions. A message may go while any is left, so one
- * that is larger than the whole grant passes too. Until terms are agreed there is no limit.
+ * of up to 1 MiB passes the smallest grant too. Until terms are agreed there is no limit.
  */
 public final class Credit {
   /** About what a message that waits costs its receiver, beside the bytes that it brings. */
   private static final long MESSAGE_COST = 512;
+
+  private static final long ALWAYS_FITS = 1 << 20;
 
   /** Far above any real grant, and low enough that sums cannot overflow. */
   private static final long MOST = 1L << 60;
 
   private long left = MOST;
   private long granted = MOST;
+  private long peersGrant = MOST;
   private long held;
 
   /** The cost of messages that were taken here, and not yet returned to the peer. */
@@ -26,10 +29,21 @@ public final class Credit {
   public void agree(long own, long peers) {
     granted = own;
     left = Math.min(peers, MOST);
+    peersGrant = left;
   }
 
   public boolean isLeft() {
     return left > 0;
+  }
+
+  /** Whether a body of that size may be sent whole, if any credit is left. */
+  public boolean fitsPeers(long size) {
+    return size <= Math.max(peersGrant, ALWAYS_FITS);
+  }
+
+  /** As {@link #fitsPeers}, for a body that the peer sends. */
+  public boolean fitsOwn(long size) {
+    return size <= Math.max(granted, ALWAYS_FITS);
   }
 
   public void spend(long cost) {

@@ -128,6 +128,9 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
     if (size > maxMessageSize) {
       return "it sent " + size + " bytes, over the maxMessageSize of " + maxMessageSize;
     }
+    if (standing != Standing.OFFERED && !sender.flow().window().fitsOwn(size)) {
+      return "it sent " + size + " bytes that need no receive, which is more than the window";
+    }
     boolean free = reply && standing != Standing.WHOLE;
     return !free && Mailbox.creditOf(sender, standing).isPeerBlocked()
         ? "it sent a message without credit"
@@ -158,6 +161,7 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
         }
         transfers.requests().refusalArrived(sender, argument, Rejection.decode(message.header()));
       }
+      case RETRACT -> mailbox.retractionArrived(sender, argument);
       case CANCEL -> mailbox.cancelArrived(sender, argument);
       case ATTACH -> {
         if (!hasOperand) {

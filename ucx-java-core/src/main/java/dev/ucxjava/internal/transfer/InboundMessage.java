@@ -44,6 +44,9 @@ public final class InboundMessage {
 
   boolean inWindow;
 
+  /** While it is deferred, its number among its sender's messages, and otherwise 0. */
+  long deferredAs;
+
   /** The tag, or the id of an active message. */
   long label;
 
@@ -59,9 +62,6 @@ public final class InboundMessage {
   int wholeHeaderSize;
 
   int prefixSize;
-
-  /** Its place among its sender's deferred messages. Few ever have one. */
-  private Chain.@Nullable Node<InboundMessage> deferredNode;
 
   /** The whole header, in words so that the user's part is aligned. */
   private long[] words = NO_WORDS;
@@ -138,17 +138,6 @@ public final class InboundMessage {
 
   boolean isReply() {
     return sender != null && form.hasTag() && WireFormat.isReply(label);
-  }
-
-  boolean isDeferred() {
-    return deferredNode != null && deferredNode.isLinked();
-  }
-
-  Chain.Node<InboundMessage> deferredNode() {
-    if (deferredNode == null) {
-      deferredNode = new Chain.Node<>(this);
-    }
-    return deferredNode;
   }
 
   void readHeader(long address, int length) {

@@ -16,6 +16,7 @@ import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.BufferPool;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +31,8 @@ public final class Mailbox {
     default void unmatched(@Nullable Connection sender, long tag, long size) {}
   }
 
-  /** A peer's messages whose bodies are still with it only for want of window, oldest first. */
-  private static final class Deferred extends Chain<InboundMessage> implements Subscriber {
+  /** A peer's messages whose bodies are still with it only for want of window, by their numbers. */
+  private record Deferred(LinkedHashMap<Long, InboundMessage> messages) implements Subscriber {
     @Override
     public void ended() {}
   }
@@ -149,6 +150,14 @@ public final class Mailbox {
     }
   }
 
+  /** The peer has given up the deferred send with that number. It may be too late for that. */
+  public void retractionArrived(Connection sender, long number) {
+    InboundMessage message = deferredOf(sender).get(number);
+    if (message != null && !message.claimed) {
+      drop(message);
+    }
+  }
+
   /** Throws a message away; its sender sees success. */
   public void drop(InboundMessage message) {
     releaseBytes(message);
@@ -243,7 +252,8 @@ public final class Mailbox {
     message.cost = costOf(message.wholeHeaderSize, message.size, message.isReply(), standing);
     creditOf(sender, standing).hold(message.cost);
     if (standing == Standing.DEFERRED) {
-      deferredOf(sender).add(message.deferredNode());
+      message.deferredAs = sender.traffic().messagesArrived();
+      deferredOf(sender).put(message.deferredAs, message);
       deferredCount++;
     }
   }
@@ -290,10 +300,9 @@ public final class Mailbox {
    */
   void fetchDeferredOf(Connection sender) {
     FlowControl flow = sender.flow();
-    Deferred deferred = deferredOf(sender);
-    for (InboundMessage message = deferred.first();
-        message != null && flow.window().hasRoom() && sender.isAlive();
-        message = deferred.first()) {
+    var deferred = deferredOf(sender);
+    while (!deferred.isEmpty() && flow.window().hasRoom() && sender.isAlive()) {
+      InboundMessage message = deferred.firstEntry().getValue();
       undefer(message);
       flow.envelopes().release(message.cost);
       message.inWindow = true;
@@ -339,8 +348,9 @@ public final class Mailbox {
   }
 
   void undefer(InboundMessage message) {
-    if (deferredCount > 0 && message.isDeferred()) {
-      message.deferredNode().unlink();
+    if (message.deferredAs != 0 && message.sender != null) {
+      deferredOf(message.sender).remove(message.deferredAs);
+      message.deferredAs = 0;
       deferredCount--;
     }
   }
@@ -366,7 +376,7 @@ public final class Mailbox {
     }
   }
 
-  private static Deferred deferredOf(Connection sender) {
-    return sender.subscriber(Deferred.class, _ -> new Deferred());
+  private static LinkedHashMap<Long, InboundMessage> deferredOf(Connection sender) {
+    return sender.subscriber(Deferred.class, _ -> new Deferred(new LinkedHashMap<>())).messages;
   }
 }

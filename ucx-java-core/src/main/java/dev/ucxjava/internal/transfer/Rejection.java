@@ -49,7 +49,7 @@ public record Rejection(int code, String reason) {
           default -> reason.replaceAll("\\p{Cntrl}", " ");
         };
     return new MessageRejectedException(
-        peer + " rejected a message with code " + code + ": " + meaning,
+        "at " + peer + ", with code " + code + ", a message was rejected: " + meaning,
         code,
         code < 0 ? meaning : reason);
   }

@@ -32,6 +32,9 @@ final class SendOperation extends Operation {
   long header;
   long headerSize;
 
+  /** If it is deferred, its number among its connection's messages, and otherwise 0. */
+  long deferredAs;
+
   private final Sender sender;
 
   /** Room for a short header and then a tiny body, which so need no owner. */
@@ -57,6 +60,7 @@ final class SendOperation extends Operation {
     }
     this.label = label;
     this.headerSize = 0;
+    this.deferredAs = 0;
   }
 
   void putBody(MemorySegment data, long offset, long length) {
@@ -99,9 +103,13 @@ final class SendOperation extends Operation {
   /** Bytes of a stream go all the same, as the reader would take the next ones for them. */
   @Override
   public boolean withdraw() {
-    if (backlogNode.isLinked() && isOfStream()) {
+    if (isOfStream() && (backlogNode.isLinked() || isAwaited())) {
       letRunUnobserved();
       return true;
+    }
+    Connection to = connection();
+    if (deferredAs != 0 && to != null) {
+      sender.control(to, WireFormat.Kind.RETRACT, deferredAs, MemorySegment.NULL);
     }
     return super.withdraw();
   }

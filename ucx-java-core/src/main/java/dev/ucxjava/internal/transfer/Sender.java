@@ -280,6 +280,7 @@ public final class Sender {
     if (status >= LaneStatus.OK) {
       to.traffic().sent(send.size());
       credit.spend(cost);
+      send.deferredAs = standing == Standing.DEFERRED ? to.traffic().messagesSent() : 0;
     }
     send.posted(status);
     return true;
@@ -288,6 +289,7 @@ public final class Sender {
   private static Standing standingOf(Connection to, SendOperation send) {
     if (send.form == SendForm.SYNCHRONOUS
         || send.delivery == Delivery.RENDEZVOUS
+        || !to.flow().window().fitsPeers(send.size())
         || (send.delivery != Delivery.EAGER && to.lane().prefersOffer(send))) {
       return Standing.OFFERED;
     }

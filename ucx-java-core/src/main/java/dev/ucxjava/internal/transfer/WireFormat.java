@@ -37,7 +37,8 @@ public final class WireFormat {
     ATOMIC,
     RESULT,
     ENVELOPES,
-    CANCEL;
+    CANCEL,
+    RETRACT;
 
     private static final Kind[] ALL = values();
 

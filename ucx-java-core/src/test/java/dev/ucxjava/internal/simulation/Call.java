@@ -88,6 +88,9 @@ final class Call implements Outcome {
 
   void cancel() {
     end.note("cancels", this);
+    if (operation.getClass().getSimpleName().equals("SendOperation")) {
+      end.retractable.put((long) Checks.peek(operation, "deferredAs"), onUnsent);
+    }
     int queued = end.connection.flow().backlog().size();
     if (operation.withdraw()) {
       leave();

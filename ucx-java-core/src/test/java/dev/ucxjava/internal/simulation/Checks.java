@@ -118,7 +118,7 @@ final class Checks {
   }
 
   /** Reads a count that the library has no use in showing. */
-  private static Object peek(Object holder, String name) {
+  static Object peek(Object holder, String name) {
     try {
       Field field = holder.getClass().getDeclaredField(name);
       field.setAccessible(true);

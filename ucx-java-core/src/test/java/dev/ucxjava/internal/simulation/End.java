@@ -4,7 +4,10 @@ import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Owner;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.SharedPages;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The user of one side of a link. */
 final class End implements Owner {
@@ -17,6 +20,9 @@ final class End implements Owner {
   final FrameWork frames;
   final StreamWork stream;
   final List<Workload> workloads;
+
+  /** What to do if the peer drops a cancelled send, by the number of its deferred message. */
+  final Map<Long, Runnable> retractable = new HashMap<>();
 
   End peer;
   Connection connection;
@@ -132,7 +138,8 @@ final class End implements Owner {
     Dice dice = world.dice;
     long threshold =
         world.isLarge && dice.oneIn(8)
-            ? dice.among(64 << 10, 256 << 10, 512 << 10, 1 << 20)
+            ? dice.among(
+                SharedPages.SMALLEST_WORTH_SHARING, 64 << 10, 256 << 10, 512 << 10, 1 << 20)
             : dice.among(
                 0,
                 64,

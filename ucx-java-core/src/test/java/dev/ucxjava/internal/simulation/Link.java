@@ -29,7 +29,8 @@ final class Link implements Port.Client {
         new SocketLikePipe.Sizes(
             (int) (world.isLarge ? dice.among(8000, 64 << 10) : dice.among(100, 1000, 8000)),
             dice.among(Payloads.TINY, 2048, Long.MAX_VALUE),
-            dice.among(1, 2000, 64 << 10, Long.MAX_VALUE));
+            dice.among(1, 2000, 64 << 10, Long.MAX_VALUE),
+            dice.oneIn(2));
     long capacity = world.isLarge ? 256 << 10 : dice.among(200, 4000, 64 << 10);
     ByteFlow there = new ByteFlow(capacity);
     ByteFlow back = new ByteFlow(capacity);

@@ -58,7 +58,7 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
 
   @Override
   public void deliverTo(Sink sink) {
-    framing.deliverTo(sink);
+    framing.deliverTo(new Retractions(sink));
   }
 
   @Override

@@ -15,7 +15,7 @@ class SocketLikePipe implements Pipe {
   private static final List<Transport> TRANSPORTS = List.of(new Transport("simulated", "none"));
 
   /** A pipe's sizes. Small ones bring its thresholds within reach of short messages. */
-  record Sizes(int chunk, long largestCopy, long smallestRendezvous) {}
+  record Sizes(int chunk, long largestCopy, long smallestRendezvous, boolean isLocal) {}
 
   final Dice dice;
   final Sizes sizes;

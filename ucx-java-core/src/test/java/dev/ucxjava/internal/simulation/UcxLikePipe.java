@@ -4,6 +4,7 @@ import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.IoVectors;
 import java.lang.foreign.MemorySegment;
@@ -16,10 +17,17 @@ import java.util.stream.LongStream;
  * UCX it goes on holding their memory after its lane has been cut.
  */
 final class UcxLikePipe extends SocketLikePipe {
+  private static final NeighbourMemory NEIGHBOUR = new NeighbourMemory();
+
   private final ArrayDeque<Rendezvous> announced = new ArrayDeque<>();
 
   UcxLikePipe(Dice dice, Sizes sizes, ByteFlow in, ByteFlow out) {
     super(dice, sizes, in, out);
+  }
+
+  @Override
+  public NeighbourMemory neighbour() {
+    return sizes.isLocal() ? NEIGHBOUR : null;
   }
 
   @Override

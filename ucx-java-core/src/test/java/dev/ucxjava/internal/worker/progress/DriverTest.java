@@ -103,13 +103,13 @@ class DriverTest {
   }
 
   @Test
-  void inlineCompletionStopsOnlyDeepInAStack() {
+  void inlineCompletionStopsOnlyDeepInContinuations() {
     Nesting nesting = new Nesting();
     IntStream.range(0, 1000).forEach(_ -> nesting.stageRunsInline());
 
-    assertThat(atDepth(500, nesting::hasRoom)).isFalse();
-    assertThat(nesting.hasRoom()).isTrue();
-    assertThat(atDepth(500, nesting::hasRoom)).as("with the count started anew").isTrue();
+    assertThat(inStages(100, nesting::hasRoom)).isFalse();
+    assertThat(atDepth(500, nesting::hasRoom)).as("in a stack that is only deep").isTrue();
+    assertThat(inStages(100, nesting::hasRoom)).as("with the count started anew").isTrue();
   }
 
   @Test
@@ -133,6 +133,14 @@ class DriverTest {
 
     assertThat(lock.tryLockIfUnwanted()).isTrue();
     assertThat(lock.tryLockIfUnwanted()).isFalse();
+  }
+
+  private static boolean inStages(int stages, BooleanSupplier question) {
+    return stages == 0
+        ? question.getAsBoolean()
+        : CompletableFuture.completedFuture(stages - 1)
+            .thenApply(left -> inStages(left, question))
+            .join();
   }
 
   private static boolean atDepth(int frames, BooleanSupplier question) {
