@@ -87,8 +87,13 @@ final class SocketPeer implements AutoCloseable {
     socket.write(frame.encode());
   }
 
-  /** Sends a message once there is credit. */
+  /** Sends a message once there is credit, and offers one that may not go whole. */
   void send(WireFrame message) {
+    if (!message.isOffer() && message.size() > Math.max(hello.word(2), 1 << 20)) {
+      offer(message);
+      awaitAnswersToOffers();
+      return;
+    }
     readUntil(() -> credit[payer(message)] > 0);
     credit[payer(message)] -= message.cost();
     sent++;

@@ -207,8 +207,9 @@ public final class BufferPool {
       throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
     }
     int sizeClass = Slabs.sizeClass(size);
-    if (!slabs.hasWarmBlock(sizeClass)) {
-      given.collect(GIVEN_LOOKED_AT, taker);
+    if (size >= SharedPages.SMALLEST_WORTH_SHARING) {
+      // One that has just come back is likelier to be in a cache than one that has lain here.
+      given.collect(slabs.hasWarmBlock(sizeClass) ? 1 : GIVEN_LOOKED_AT, taker);
     }
     if (!slabs.hasWarmBlock(sizeClass)) {
       makeWayFor(size);
