@@ -29,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -114,14 +115,26 @@ public final class BenchCommand implements Callable<Integer> {
       names = "--allocation",
       paramLabel = "KIND",
       description =
-          "reused (the default); fresh for each message; pooled receives; heap sends; or service, which is the last two.")
+          "reused (the default); fresh for each message; pooled receives; heap sends; service, which is the last two; handOver; or reused from an arena or borrowed.")
   private Buffers buffers = Buffers.REUSED;
 
   @Option(
       names = "--window",
       paramLabel = "N",
       description = "Unfinished sends in the bandwidth pass. Default: 32.")
-  private int window = Workload.DEFAULT_WINDOW;
+  private @Nullable Integer window;
+
+  @Option(
+      names = "--posted",
+      paramLabel = "N",
+      description = "Unfinished receives in that pass. Default: the window.")
+  private @Nullable Integer posted;
+
+  @Option(
+      names = "--touch",
+      description =
+          "Write every byte before each send, and read it after each receive. Makes the window 1.")
+  private boolean touch;
 
   @Mixin private MessageMemory.Options memory = new MessageMemory.Options();
 
@@ -218,8 +231,20 @@ public final class BenchCommand implements Callable<Integer> {
   private Workload workload() {
     boolean polled = progress == Progress.POLLER;
     boolean spin = wait == null ? polled : wait == Wait.SPIN;
+    int sends = Objects.requireNonNullElse(window, touch ? 1 : Workload.DEFAULT_WINDOW);
+    int receives = Objects.requireNonNullElse(posted, sends);
     return new Workload(
-        polled ? Stack.POLLER : Stack.FUTURES, spin, api, buffers, frames, window, false, 0, 0);
+        polled ? Stack.POLLER : Stack.FUTURES,
+        spin,
+        api,
+        buffers,
+        frames,
+        sends,
+        receives,
+        touch,
+        false,
+        0,
+        0);
   }
 
   private BenchReport measure(Workload workload, InetSocketAddress address) {
@@ -264,7 +289,9 @@ public final class BenchCommand implements Callable<Integer> {
     described.put("wait", (workload.spin() ? Wait.SPIN : Wait.SLEEP).name());
     described.put("allocation", buffers.name());
     described.put("buffers", String.valueOf(frames));
-    described.put("window", String.valueOf(window));
+    described.put("window", String.valueOf(workload.window()));
+    described.put("posted", String.valueOf(workload.posted()));
+    described.put("touch", String.valueOf(touch));
     putArguments(described, "", memory.arguments());
     putArguments(described, "server_", clientOnly ? List.of() : serverMemoryArguments());
     described.replaceAll((_, value) -> value.toLowerCase(Locale.ROOT));

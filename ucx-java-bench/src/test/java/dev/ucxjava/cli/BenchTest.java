@@ -14,6 +14,7 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -90,7 +91,7 @@ class BenchTest {
                 + " --output "
                 + folder
                 + ONE_ROUND);
-    assertThat(table).contains("Poller / bare FFM", "at most 1.1", "JUCX / futures");
+    assertThat(table).contains("Poller / bare FFM", "JUCX / futures").doesNotContain("Target");
     assertThat(folder.resolve("results.md")).hasContent(table);
     JsonObject row =
         json(Files.readString(folder.resolve("results.json")))
@@ -102,6 +103,8 @@ class BenchTest {
     assertThat(column(row, "figures", "median"))
         .map(Double::valueOf)
         .allMatch(median -> median > 0);
+    assertThat(column(row, "ratios", "measure")).contains("futures / bare FFM");
+    assertThat(row.getAsJsonArray("targets")).isEmpty();
     assertThat(Files.readAllLines(folder.resolve("results.csv")))
         .hasSize(1 + row.getAsJsonArray("figures").size());
     assertThat(folder.resolve("latency-latency.svg")).content().contains("JUCX");
@@ -111,7 +114,9 @@ class BenchTest {
   @Test
   void measuresOnlyWhatIsAskedFor() {
     String csv =
-        Cli.run("bench compare start-up request --only futures,jucx --format csv" + ONE_ROUND);
+        Cli.run(
+            "bench compare start-up request idle --except idle --only futures,jucx --format csv"
+                + ONE_ROUND);
     assertThat(csv.lines().map(line -> line.split(",")[2]))
         .containsExactly("contender", "new JVM", "request", "JUCX");
   }
@@ -124,6 +129,28 @@ class BenchTest {
     assertThat(column(row, "figures", "contender"))
         .containsExactly("futures", "futures, socket lane");
     assertThat(column(row, "figures", "transport")).containsExactly("tcp/lo", "socket/tcp");
+  }
+
+  @Test
+  void handsOverAndTouches() {
+    JsonObject options =
+        json(Cli.run("bench --size 65541 --allocation handOver --touch --format json" + BRIEFLY))
+            .getAsJsonObject("options");
+    assertThat(Stream.of("allocation", "touch", "window", "posted"))
+        .map(name -> options.get(name).getAsString())
+        .containsExactly("handover", "true", "1", "1");
+  }
+
+  @Test
+  void watchesIdleWorkersOnEachLane() {
+    String json = Cli.run("bench compare idle-cpu --format json --rounds 1 --round-time 10ms");
+
+    JsonObject row = json(json).getAsJsonArray("rows").get(0).getAsJsonObject();
+    List<String> lanes = column(row, "figures", "transport");
+    assertThat(lanes).hasSize(3).endsWith("tcp/lo", "socket/tcp");
+    assertThat(lanes.getFirst()).contains("/memory");
+    // Even an idle JVM has timers.
+    assertThat(column(row, "figures", "median")).map(Double::valueOf).allMatch(share -> share > 0);
   }
 
   @Test
@@ -147,6 +174,11 @@ class BenchTest {
           bench --window 0                      | must be positive
           bench --progress poller --api stream  | tag or am only
           bench --api am --buffers 2            | need futures and --api tag
+          bench --posted 0                      | must be positive
+          bench --touch --window 2              | the window is 1
+          bench --touch --api am                | --touch needs --api tag
+          bench --api am --allocation handOver  | need futures and --api tag
+          bench compare --except speed          | is no row
           bench --set TLZ=tcp                   | TLZ
           bench compare speed                   | is no row; there are latency
           bench compare --rounds 0              | at least 1

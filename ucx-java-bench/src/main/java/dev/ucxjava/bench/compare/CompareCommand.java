@@ -32,14 +32,16 @@ import picocli.CommandLine.Spec;
 /** {@code ucx-java bench compare}. */
 @Command(
     name = "compare",
-    description =
-        "Measure the library beside bare FFM, C, JUCX and sockets, and against its targets.")
+    description = "Measure the library beside bare FFM, C, JUCX and sockets, and print the ratios.")
 public final class CompareCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "ROW",
       completionCandidates = RowNames.class,
       description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
   private List<String> rowNames = new ArrayList<>();
+
+  @Option(names = "--except", split = ",", paramLabel = "ROW", description = "Rows to leave out.")
+  private List<String> exceptNames = new ArrayList<>();
 
   @Option(
       names = "--only",
@@ -115,8 +117,8 @@ public final class CompareCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    List<Row> rows =
-        rowNames.isEmpty() ? Rows.ALL : rowNames.stream().map(CompareCommand::named).toList();
+    List<Row> rows = new ArrayList<>(rowNames.isEmpty() ? Rows.ALL : named(rowNames));
+    rows.removeAll(named(exceptNames));
     if (rounds < 1) {
       throw Failure.wrongUsage("--rounds must be at least 1");
     }
@@ -169,7 +171,7 @@ public final class CompareCommand implements Callable<Integer> {
         write(comparison, output);
       }
     }
-    out.append(format == Format.TABLE ? comparison.targets() : format.render(comparison)).flush();
+    out.append(format == Format.TABLE ? comparison.ratios() : format.render(comparison)).flush();
     return comparison;
   }
 
@@ -198,7 +200,11 @@ public final class CompareCommand implements Callable<Integer> {
         row.contenders().stream()
             .filter(contender -> families.contains(contender.family()))
             .toList(),
-        row.targets());
+        row.ratios());
+  }
+
+  private static List<Row> named(List<String> names) {
+    return names.stream().map(CompareCommand::named).toList();
   }
 
   private static Row named(String name) {

@@ -2,7 +2,6 @@ package dev.ucxjava.bench.compare;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.ucxjava.bench.compare.Target.Verdict;
 import dev.ucxjava.bench.report.Format;
 import dev.ucxjava.bench.report.Machine;
 import dev.ucxjava.bench.report.Plot;
@@ -24,27 +23,29 @@ record Comparison(
 
   @Override
   public String text() {
-    return heading() + rows.stream().map(row -> "\n" + row.text()).collect(joining()) + targets();
+    return heading() + rows.stream().map(row -> "\n" + row.text()).collect(joining()) + ratios();
   }
 
   String heading() {
     return machine + "\nSettings for all: " + settings + "\nOur settings: " + ourSettings + "\n";
   }
 
-  String targets() {
-    Table table = new Table("Row", "Size", "Measure", "Result", "Target", "Met");
+  String ratios() {
+    if (rows.stream().allMatch(row -> row.ratios().isEmpty())) {
+      return "";
+    }
+    Table table = new Table("Row", "Size", "Measure", "Of", "Ratio");
     for (RowResult row : rows) {
-      for (Verdict verdict : row.targets()) {
+      for (Ratio.Result ratio : row.ratios()) {
         table.add(
             row.name(),
-            Sizes.format(verdict.size()),
-            verdict.measure(),
-            verdict.result(),
-            verdict.target(),
-            verdict.met() ? "yes" : "NO");
+            Sizes.format(ratio.size()),
+            ratio.measure(),
+            row.unit(),
+            Table.rounded(ratio.value()));
       }
     }
-    return "\n### Targets\n\n" + table.markdown();
+    return "\n### Ratios\n\n" + table.markdown();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.ucxjava.bench.compare;
 
 import dev.ucxjava.bench.run.Run.Pattern;
 import dev.ucxjava.bench.side.Workload;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One of the things that a row measures. */
@@ -37,6 +38,10 @@ sealed interface Contender {
       this(name, workload, pattern, false);
     }
 
+    Java touching() {
+      return new Java(name, workload.withTouch(), pattern, onSocket);
+    }
+
     Java overSocket() {
       return new Java(name + ", socket lane", workload, pattern, true);
     }
@@ -63,6 +68,18 @@ sealed interface Contender {
     @Override
     public Family family() {
       return Family.C;
+    }
+  }
+
+  /**
+   * A JVM with two workers that are connected and have nothing to do.
+   *
+   * @param settings the UCX options that choose the lane
+   */
+  record Idle(String name, Map<String, String> settings) implements Contender {
+    @Override
+    public Family family() {
+      return Family.FUTURES;
     }
   }
 

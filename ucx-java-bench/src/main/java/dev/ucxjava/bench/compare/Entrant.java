@@ -3,7 +3,7 @@ package dev.ucxjava.bench.compare;
 import dev.ucxjava.bench.run.Run.Pattern;
 import dev.ucxjava.bench.run.Sample;
 
-/** A contender with its processes. It uses no processor time between calls. */
+/** A contender with its processes. It uses next to no processor time between calls. */
 interface Entrant extends AutoCloseable {
   /** Gets ready for rounds at that size. */
   void prepare(long size);
@@ -30,6 +30,7 @@ interface Entrant extends AutoCloseable {
             java.workload().stack().isOurs() ? ours : stage.forRivals());
       }
       case Contender.Perftest perftest -> new PerftestEntrant(perftest, stage.forRivals());
+      case Contender.Idle idle -> new IdleEntrant(stage.with(idle.settings()));
       case Contender.StartUp _ -> new StartUpEntrant(stage);
     };
   }

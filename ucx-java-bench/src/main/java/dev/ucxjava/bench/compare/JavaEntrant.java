@@ -6,13 +6,20 @@ import dev.ucxjava.bench.run.Run;
 import dev.ucxjava.bench.run.Run.Pattern;
 import dev.ucxjava.bench.run.Sample;
 import dev.ucxjava.bench.side.Workload;
+import dev.ucxjava.bench.side.Workload.Buffers;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 
 /** Two JVMs of its own, so that no other contender's profile shapes its compiled code. */
 final class JavaEntrant implements Entrant {
   /** From here on a message takes so long that compiled code makes no difference. */
   private static final long NEEDS_NO_JIT = 4 << 20;
+
+  /** From here on messages are so few that the compilers would trickle on, for no visible gain. */
+  private static final long NEEDS_LITTLE_JIT = 256 << 10;
+
+  private static final Duration SHORT_WARM_UP = Duration.ofSeconds(4);
 
   /** Long enough for the library to fall asleep, and short enough to get that path compiled. */
   private static final Pattern NAPS = Pattern.afterIdle(400_000);
@@ -44,7 +51,7 @@ final class JavaEntrant implements Entrant {
       connected = true;
     }
     transport = match.prepare(size);
-    Duration limit = size < NEEDS_NO_JIT ? stage.warmUpLimit() : Duration.ZERO;
+    Duration limit = warmUpLimit(size);
     if (pattern.pauseNanos() > 0) {
       var _ = match.warmUp(Pattern.PING_PONG, limit);
       var _ = match.warmUp(NAPS, limit);
@@ -80,6 +87,17 @@ final class JavaEntrant implements Entrant {
   @Override
   public void close() {
     match.close();
+  }
+
+  private Duration warmUpLimit(long size) {
+    boolean movesNoBytes = workload.buffers() == Buffers.HANDOVER && !workload.touch();
+    if (size < NEEDS_LITTLE_JIT || movesNoBytes) {
+      return stage.warmUpLimit();
+    }
+    // The loops that touch the bytes are Java's at any size.
+    return size < NEEDS_NO_JIT || workload.touch()
+        ? Collections.min(List.of(stage.warmUpLimit(), SHORT_WARM_UP))
+        : Duration.ZERO;
   }
 
   private long countFor(double nanosEach) {

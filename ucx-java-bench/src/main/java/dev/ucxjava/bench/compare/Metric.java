@@ -7,7 +7,8 @@ enum Metric {
   LATENCY("us"),
   RATE("M/s"),
   GARBAGE("B/op"),
-  START_UP("s");
+  START_UP("s"),
+  PROCESSOR("% of a core");
 
   final String unit;
 
@@ -21,6 +22,7 @@ enum Metric {
       case RATE -> 1e3 / sample.nanosPerMessage();
       case GARBAGE -> sample.bytesPerMessage();
       case START_UP -> sample.nanosPerMessage() / 1e9;
+      case PROCESSOR -> sample.nanosPerMessage() / 1e7;
     };
   }
 }

@@ -18,4 +18,4 @@ record Row(
     List<Long> sizes,
     Map<String, String> settings,
     List<Contender> contenders,
-    List<Target> targets) {}
+    List<Ratio> ratios) {}

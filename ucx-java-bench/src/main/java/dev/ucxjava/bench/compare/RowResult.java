@@ -2,36 +2,40 @@ package dev.ucxjava.bench.compare;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.ucxjava.bench.compare.Target.Verdict;
 import dev.ucxjava.bench.report.Table;
 import dev.ucxjava.cli.Sizes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What came of a row. */
+/**
+ * What came of a row.
+ *
+ * @param targets always empty; readers of version 1 of the JSON expect the field
+ */
 record RowResult(
     String name,
     String title,
     String unit,
     List<Figure> figures,
-    List<Verdict> targets,
+    List<Ratio.Result> ratios,
+    List<String> targets,
     List<String> failures) {
   /** With more sizes than this, each gets one line, and each contender a column. */
   private static final int FEW_SIZES = 2;
 
   static RowResult of(Row row, List<Figure> figures, List<String> failures) {
-    List<Verdict> verdicts = new ArrayList<>();
+    List<Ratio.Result> ratios = new ArrayList<>();
     for (long size : row.sizes()) {
-      List<Figure> atSize = figures.stream().filter(figure -> figure.size() == size).toList();
-      row.targets().forEach(target -> target.judge(atSize).ifPresent(verdicts::add));
+      row.ratios().forEach(ratio -> ratio.at(size, row.metric(), figures).ifPresent(ratios::add));
     }
     return new RowResult(
         row.name(),
         row.title(),
         row.metric().unit,
         List.copyOf(figures),
-        verdicts,
+        ratios,
+        List.of(),
         List.copyOf(failures));
   }
 

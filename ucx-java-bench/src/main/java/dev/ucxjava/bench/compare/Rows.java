@@ -1,11 +1,10 @@
 package dev.ucxjava.bench.compare;
 
-import static dev.ucxjava.bench.compare.Target.atLeast;
-import static dev.ucxjava.bench.compare.Target.atMost;
-import static dev.ucxjava.bench.compare.Target.faster;
+import static dev.ucxjava.bench.compare.Ratio.speedUp;
 import static dev.ucxjava.bench.run.Run.Pattern.ONE_WAY;
 import static dev.ucxjava.bench.run.Run.Pattern.PING_PONG;
 
+import dev.ucxjava.bench.compare.Contender.Idle;
 import dev.ucxjava.bench.compare.Contender.Java;
 import dev.ucxjava.bench.compare.Contender.Perftest;
 import dev.ucxjava.bench.compare.Contender.StartUp;
@@ -19,18 +18,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Every comparison, with the library's targets. */
+/** Every comparison, with the ratios that it prints. */
 final class Rows {
   private static final Map<String, String> ANY_TRANSPORT = Map.of();
   private static final Map<String, String> ONLY_TCP = Map.of("TLS", "tcp");
 
-  /** Bytes, averaged over a send and a receive. */
-  private static final int SMALL_OBJECT = 64;
+  private static final List<Long> SWEEP =
+      sizes("64", "256", "1k", "4k", "16k", "64k", "256k", "1m", "4m", "16m", "128m", "1g");
 
   private static final Java POLLER = new Java("Poller", Workload.of(Stack.POLLER));
   private static final Java FUTURES = new Java("futures", Workload.of(Stack.FUTURES));
   private static final Java POLLER_ON_SOCKET = POLLER.overSocket();
   private static final Java FUTURES_ON_SOCKET = FUTURES.overSocket();
+  private static final Java ARENA = futures("futures, arena", Buffers.ARENA);
+  private static final Java BORROWED = futures("futures, borrowed", Buffers.BORROWED);
+  private static final Java HAND_OVER = futures("handOver", Buffers.HANDOVER);
   private static final Java REQUEST = new Java("request", Workload.of(Stack.FUTURES, Api.REQUEST));
   private static final Java BARE = new Java("bare FFM", Workload.of(Stack.BARE_FFM));
   private static final Java JUCX = new Java("JUCX", Workload.of(Stack.JUCX));
@@ -45,22 +47,31 @@ final class Rows {
   private static final Perftest C = new Perftest("C", "tag_lat", false);
   private static final Perftest C_TUNED = new Perftest("C, our settings", "tag_lat", true);
 
+  /** {@code ucx_perftest} cannot touch the bytes, and bare FFM makes the same calls. */
+  private static final Java FOR_C = new Java("bare FFM, for C", BARE.workload());
+
   static final List<Row> ALL =
       List.of(
           latency(),
           request(),
           rate(),
+          rateOneByOne(),
           large(),
+          touched(),
+          handOver(),
           tcpLatency(),
           tcpLarge(),
           service(),
+          fresh(),
           garbage(),
           idle(),
+          idleProcessor(),
           threads(),
           requestThreads(),
           crowd(),
           startUp(),
-          sweep());
+          sweep(),
+          sweepTouched());
 
   private Rows() {}
 
@@ -74,7 +85,10 @@ final class Rows {
         ANY_TRANSPORT,
         List.of(POLLER, FUTURES, BARE, C, C_TUNED, JUCX, UNIX_SPINNING),
         List.of(
-            atMost(POLLER, 1.1, BARE), atMost(FUTURES, 2, C, C_TUNED), faster(FUTURES, 3, JUCX)));
+            Ratio.of(POLLER, BARE),
+            Ratio.of(FUTURES, BARE),
+            Ratio.of(FUTURES, C, C_TUNED),
+            speedUp(FUTURES, JUCX)));
   }
 
   private static Row request() {
@@ -82,6 +96,7 @@ final class Rows {
     var c = new Perftest(C.name(), "ucp_am_lat", false);
     var tuned = new Perftest(C_TUNED.name(), "ucp_am_lat", true);
     var jucx = new Java("JUCX", Workload.of(Stack.JUCX, Api.AM));
+    var bare = new Java("bare FFM, by tag", BARE.workload());
     return new Row(
         "request",
         "Latency of an active message",
@@ -89,8 +104,8 @@ final class Rows {
         PING_PONG,
         sizes("8"),
         ANY_TRANSPORT,
-        List.of(poller, REQUEST, c, tuned, jucx),
-        List.of(atMost(REQUEST, 2, c, tuned), faster(REQUEST, 3, jucx)));
+        List.of(poller, REQUEST, bare, c, tuned, jucx),
+        List.of(Ratio.of(REQUEST, bare), Ratio.of(REQUEST, c, tuned), speedUp(REQUEST, jucx)));
   }
 
   private static Row rate() {
@@ -104,7 +119,24 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(POLLER, FUTURES, BARE, c, tuned, JUCX),
-        List.of(atLeast(POLLER, 1, c, tuned), atLeast(FUTURES, 4, JUCX)));
+        List.of(Ratio.of(POLLER, c, tuned), Ratio.of(FUTURES, c, tuned), Ratio.of(FUTURES, JUCX)));
+  }
+
+  /** Without C, whose one window would hold its sender back too. */
+  private static Row rateOneByOne() {
+    Java poller = oneByOne(POLLER);
+    Java futures = oneByOne(FUTURES);
+    Java bare = oneByOne(BARE);
+    Java jucx = oneByOne(JUCX);
+    return new Row(
+        "rate-one-by-one",
+        "Rate of tag messages, taken one receive at a time",
+        Metric.RATE,
+        ONE_WAY,
+        sizes("8"),
+        ANY_TRANSPORT,
+        List.of(poller, futures, bare, jucx),
+        List.of(Ratio.of(poller, bare), Ratio.of(futures, bare), Ratio.of(futures, jucx)));
   }
 
   private static Row large() {
@@ -115,8 +147,40 @@ final class Rows {
         PING_PONG,
         sizes("1m"),
         ANY_TRANSPORT,
-        List.of(POLLER, FUTURES, C, C_TUNED, JUCX, JUCX_TUNED),
-        List.of(atMost(POLLER, 1, C, C_TUNED), atMost(FUTURES, 1, C, C_TUNED)));
+        List.of(POLLER, FUTURES, ARENA, BORROWED, BARE, C, C_TUNED, JUCX, JUCX_TUNED),
+        List.of(
+            speedUp(POLLER, C, C_TUNED),
+            speedUp(FUTURES, C, C_TUNED),
+            speedUp(ARENA, C, C_TUNED),
+            speedUp(POLLER, JUCX, JUCX_TUNED),
+            speedUp(FUTURES, JUCX, JUCX_TUNED),
+            speedUp(ARENA, JUCX, JUCX_TUNED),
+            Ratio.of(BORROWED, C, C_TUNED),
+            Ratio.of(BARE, C)));
+  }
+
+  private static Row touched() {
+    return new Row(
+        "touched",
+        "Latency with every byte written and read",
+        Metric.LATENCY,
+        PING_PONG,
+        sizes("1m", "16m"),
+        ANY_TRANSPORT,
+        touching(HAND_OVER, FUTURES, FOR_C, JUCX),
+        List.of(speedUp(HAND_OVER, FOR_C), speedUp(FUTURES, FOR_C), speedUp(FUTURES, JUCX)));
+  }
+
+  private static Row handOver() {
+    return new Row(
+        "hand-over",
+        "Latency of handOver, with no byte touched",
+        Metric.LATENCY,
+        PING_PONG,
+        sizes("1m", "16m", "128m"),
+        ANY_TRANSPORT,
+        List.of(HAND_OVER),
+        List.of(Ratio.growth(HAND_OVER)));
   }
 
   private static Row tcpLatency() {
@@ -138,10 +202,10 @@ final class Rows {
             TCP,
             TCP_SPINNING),
         List.of(
-            atMost(POLLER, 1.05, C, C_TUNED),
-            atMost(FUTURES, 1.05, C, C_TUNED),
-            atMost(POLLER_ON_SOCKET, 1.25, TCP_SPINNING),
-            atMost(FUTURES_ON_SOCKET, 1.25, TCP_SPINNING)));
+            Ratio.of(POLLER, C, C_TUNED),
+            Ratio.of(FUTURES, C, C_TUNED),
+            Ratio.of(POLLER_ON_SOCKET, TCP_SPINNING),
+            Ratio.of(FUTURES_ON_SOCKET, TCP_SPINNING)));
   }
 
   private static Row tcpLarge() {
@@ -162,17 +226,17 @@ final class Rows {
             JUCX_TUNED,
             TCP_SPINNING),
         List.of(
-            faster(POLLER, 2.5, C),
-            faster(FUTURES, 2.5, C),
-            atMost(POLLER_ON_SOCKET, 1.15, TCP_SPINNING),
-            atMost(FUTURES_ON_SOCKET, 1.15, TCP_SPINNING)));
+            speedUp(POLLER, C),
+            speedUp(FUTURES, C),
+            Ratio.of(POLLER_ON_SOCKET, TCP_SPINNING),
+            Ratio.of(FUTURES_ON_SOCKET, TCP_SPINNING)));
   }
 
   private static Row service() {
     var reused = new Java("preallocated", FUTURES.workload());
-    var pooled = new Java("pooled receives", FUTURES.workload().withBuffers(Buffers.POOLED));
-    var heap = new Java("heap sends", FUTURES.workload().withBuffers(Buffers.HEAP));
-    var both = new Java("pooled and heap", FUTURES.workload().withBuffers(Buffers.SERVICE));
+    var pooled = futures("pooled receives", Buffers.POOLED);
+    var heap = futures("heap sends", Buffers.HEAP);
+    var both = futures("pooled and heap", Buffers.SERVICE);
     return new Row(
         "service",
         "Latency without preallocated buffers",
@@ -181,7 +245,21 @@ final class Rows {
         sizes("8", "8k"),
         ANY_TRANSPORT,
         List.of(reused, pooled, heap, both),
-        Stream.of(pooled, heap, both).map(loop -> atMost(loop, 1.25, reused)).toList());
+        Stream.of(pooled, heap, both).map(loop -> Ratio.of(loop, reused)).toList());
+  }
+
+  private static Row fresh() {
+    Java reused = futures("preallocated", Buffers.REUSED);
+    Java fresh = futures("fresh", Buffers.FRESH);
+    return new Row(
+        "fresh",
+        "Latency with an allocation for each send and each receive",
+        Metric.LATENCY,
+        PING_PONG,
+        sizes("8", "1m"),
+        ANY_TRANSPORT,
+        List.of(reused, fresh),
+        List.of(Ratio.of(fresh, reused)));
   }
 
   private static Row garbage() {
@@ -193,7 +271,7 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(POLLER, FUTURES, REQUEST, JUCX),
-        List.of(atMost(POLLER, 0), atMost(FUTURES, SMALL_OBJECT)));
+        List.of());
   }
 
   private static Row idle() {
@@ -206,7 +284,22 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(sleeping, FUTURES, REQUEST, UNIX),
-        Stream.of(sleeping, FUTURES, REQUEST).map(ours -> atMost(ours, 1, UNIX)).toList());
+        Stream.of(sleeping, FUTURES, REQUEST).map(ours -> Ratio.of(ours, UNIX)).toList());
+  }
+
+  private static Row idleProcessor() {
+    return new Row(
+        "idle-cpu",
+        "Processor time of a JVM with two idle, connected workers",
+        Metric.PROCESSOR,
+        PING_PONG,
+        sizes("8"),
+        ANY_TRANSPORT,
+        List.of(
+            new Idle("default lane", ANY_TRANSPORT),
+            new Idle("UCX's TCP", ONLY_TCP),
+            new Idle("socket lane", Map.of("TLS", "self"))),
+        List.of());
   }
 
   private static Row threads() {
@@ -231,7 +324,7 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(one, eight, virtual),
-        List.of(atLeast(eight, 0.5, one), atLeast(virtual, 0.5, one)));
+        List.of(Ratio.of(eight, one), Ratio.of(virtual, one)));
   }
 
   private static Row crowd() {
@@ -246,7 +339,7 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(alone, endpoints, receives),
-        List.of(atMost(endpoints, 1.5, alone), atMost(receives, 1.5, alone)));
+        List.of(Ratio.of(endpoints, alone), Ratio.of(receives, alone)));
   }
 
   private static Row startUp() {
@@ -259,7 +352,7 @@ final class Rows {
         sizes("8"),
         ANY_TRANSPORT,
         List.of(jvm),
-        List.of(atMost(jvm, 0.6)));
+        List.of());
   }
 
   private static Row sweep() {
@@ -268,10 +361,35 @@ final class Rows {
         "Latency against size",
         Metric.LATENCY,
         PING_PONG,
-        sizes("64", "256", "1k", "4k", "16k", "64k", "256k", "1m", "4m", "16m", "128m", "1g"),
+        SWEEP,
         ANY_TRANSPORT,
-        List.of(FUTURES, C, C_TUNED, JUCX, JUCX_TUNED, UNIX_SPINNING),
-        List.of(atMost(FUTURES, 1, JUCX, JUCX_TUNED, UNIX_SPINNING)));
+        List.of(FUTURES, BORROWED, C, C_TUNED, JUCX, JUCX_TUNED, UNIX_SPINNING),
+        List.of(
+            Ratio.of(FUTURES, JUCX, JUCX_TUNED, UNIX_SPINNING), Ratio.of(BORROWED, C, C_TUNED)));
+  }
+
+  private static Row sweepTouched() {
+    return new Row(
+        "sweep-touched",
+        "Latency against size, with every byte written and read",
+        Metric.LATENCY,
+        PING_PONG,
+        SWEEP,
+        ANY_TRANSPORT,
+        touching(FUTURES, BORROWED, FOR_C, JUCX, JUCX_TUNED, UNIX_SPINNING),
+        List.of(Ratio.of(FUTURES, JUCX, JUCX_TUNED, UNIX_SPINNING), Ratio.of(BORROWED, FOR_C)));
+  }
+
+  private static Java futures(String name, Buffers buffers) {
+    return new Java(name, Workload.of(Stack.FUTURES).withBuffers(buffers));
+  }
+
+  private static Java oneByOne(Java contender) {
+    return new Java(contender.name(), contender.workload().withPosted(1));
+  }
+
+  private static List<Contender> touching(Java... contenders) {
+    return Stream.of(contenders).<Contender>map(Java::touching).toList();
   }
 
   private static List<Long> sizes(String... sizes) {

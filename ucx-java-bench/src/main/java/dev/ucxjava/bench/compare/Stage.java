@@ -1,6 +1,7 @@
 package dev.ucxjava.bench.compare;
 
 import dev.ucxjava.cli.Child;
+import dev.ucxjava.cli.Main;
 import dev.ucxjava.cli.transfer.UcxOptions;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ record Stage(
     return with(Map.of("TLS", "self"));
   }
 
-  private Stage with(Map<String, String> changes) {
+  Stage with(Map<String, String> changes) {
     Map<String, String> changed = new LinkedHashMap<>(settings);
     changed.putAll(changes);
     return new Stage(ucx, changed, libraryDefaults, jvmOptions, roundTime, warmUpLimit, timeout);
@@ -60,6 +61,16 @@ record Stage(
   /** This program. Only the library takes {@code --set}; the rivals read the environment. */
   ProcessBuilder java(List<String> arguments, boolean tuned) {
     return java(List.of(), arguments, tuned);
+  }
+
+  /** Another main class, which has the settings in its environment. */
+  ProcessBuilder program(Class<?> main, List<String> arguments) {
+    ProcessBuilder program = java(List.of(), false);
+    List<String> command = program.command();
+    command.subList(command.indexOf(Main.class.getName()), command.size()).clear();
+    command.add(main.getName());
+    command.addAll(arguments);
+    return program;
   }
 
   private ProcessBuilder java(List<String> heap, List<String> arguments, boolean tuned) {

@@ -2,7 +2,6 @@ package dev.ucxjava.bench.compare;
 
 import dev.ucxjava.bench.run.Sample;
 import dev.ucxjava.cli.Child;
-import dev.ucxjava.cli.Main;
 import java.util.List;
 
 /** Times {@link FirstMessage} against a listener that is already running. */
@@ -30,10 +29,8 @@ final class StartUpEntrant implements Entrant {
 
   @Override
   public Sample round() {
-    ProcessBuilder program = stage.java(List.of(), false);
-    List<String> command = program.command();
-    command.subList(command.indexOf(Main.class.getName()), command.size()).clear();
-    command.addAll(List.of(FirstMessage.class.getName(), address, String.valueOf(size)));
+    ProcessBuilder program =
+        stage.program(FirstMessage.class, List.of(address, String.valueOf(size)));
     long start = System.nanoTime();
     try (Child child = Child.start(program)) {
       var _ = child.awaitLine(FirstMessage.ANSWERED, stage.timeout());

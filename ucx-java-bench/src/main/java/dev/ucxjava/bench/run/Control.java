@@ -19,7 +19,7 @@ final class Control implements AutoCloseable {
   /** The first verb that a player sends. Its value changes whenever the messages do. */
   static final String GREETING = "ucx-java-bench";
 
-  static final int VERSION = 2;
+  static final int VERSION = 3;
   static final String DONE = "done";
   static final String FAILED = "failed";
 

@@ -20,6 +20,7 @@ public final class LocalPlayer implements Player {
   private @Nullable Side side;
   private int messagesPerPing;
   private boolean hasThreads;
+  private boolean touches;
   private boolean connected;
   private @Nullable Histogram histogram;
 
@@ -35,6 +36,7 @@ public final class LocalPlayer implements Player {
     side = Side.open(workload, place);
     messagesPerPing = workload.api().messagesPerPing();
     hasThreads = workload.stack() == Workload.Stack.FUTURES;
+    touches = workload.touch();
     return side.offer();
   }
 
@@ -81,7 +83,8 @@ public final class LocalPlayer implements Player {
 
   @Override
   public String check() {
-    if (!side().answersByItself()) {
+    // A side that reads every message has checked it already.
+    if (!side().answersByItself() && !touches) {
       side().check();
     }
     return side().transport();

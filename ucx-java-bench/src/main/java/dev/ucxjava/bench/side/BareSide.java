@@ -8,6 +8,7 @@ import dev.ucxjava.internal.ucx.abi.Signature;
 import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.util.Base64;
 
@@ -54,6 +55,16 @@ final class BareSide extends PolledSide {
   }
 
   @Override
+  MemorySegment out() {
+    return buffers.out;
+  }
+
+  @Override
+  MemorySegment in() {
+    return buffers.in;
+  }
+
+  @Override
   void postSend() {
     try {
       long out = buffers.out.address();
@@ -96,7 +107,8 @@ final class BareSide extends PolledSide {
 
   /** The unfinished requests of one direction, oldest first. */
   private final class Requests {
-    private final long[] ring = new long[Integer.highestOneBit(window) * 2];
+    private final long[] ring =
+        new long[Integer.highestOneBit(Math.max(workload.window(), workload.posted())) * 2];
     private int added;
     private int ended;
 

@@ -42,13 +42,13 @@ abstract class FutureSide implements Side {
   FutureSide(Workload workload, Place place) {
     this.workload = workload;
     this.place = place;
-    window = new CompletableFuture<?>[workload.window()];
+    window = new CompletableFuture<?>[place.server() ? workload.posted() : workload.window()];
     context =
         UcxOptions.builder(place.settings()).remoteMemory(workload.api().isOneSided()).build();
     memory = place.memory().open(context);
     Worker.Builder builder = place.secret().applyTo(context.workerBuilder());
     worker = (workload.spin() ? builder.spinTime(FOR_EVER) : builder).build();
-    buffers = new LibraryBuffers(memory, 0);
+    buffers = new LibraryBuffers(context, memory, workload.buffers(), 0);
   }
 
   static Side open(Workload workload, Place place) {
@@ -107,7 +107,7 @@ abstract class FutureSide implements Side {
   @Override
   public void prepare(long size) {
     buffers.close();
-    buffers = new LibraryBuffers(memory, size);
+    buffers = new LibraryBuffers(context, memory, workload.buffers(), size);
   }
 
   @Override
@@ -133,7 +133,11 @@ abstract class FutureSide implements Side {
 
   @Override
   public void pull() {
-    window[makeRoom()] = startReceive();
+    if (window.length == 1) {
+      receive();
+    } else {
+      window[makeRoom()] = startReceive();
+    }
   }
 
   @Override

@@ -84,6 +84,16 @@ final class JucxSide extends PolledSide {
   }
 
   @Override
+  MemorySegment out() {
+    return buffers.out;
+  }
+
+  @Override
+  MemorySegment in() {
+    return buffers.in;
+  }
+
+  @Override
   void postSend() {
     long out = buffers.out.address();
     sends.add(

@@ -18,8 +18,8 @@ final class NativeBuffers implements AutoCloseable {
 
   NativeBuffers(long size) {
     this.size = size;
-    out = allocate().fill((byte) 1);
-    in = allocate().fill((byte) 0);
+    out = allocate(size, arena).fill((byte) 1);
+    in = allocate(size, arena).fill((byte) 0);
   }
 
   void check() {
@@ -35,7 +35,7 @@ final class NativeBuffers implements AutoCloseable {
   }
 
   /** Not by {@code Arena.allocate}, whose zeroing would fault small pages in before the advice. */
-  private MemorySegment allocate() {
+  static MemorySegment allocate(long size, Arena arena) {
     long alignment = size < HUGE_PAGE ? PAGE : HUGE_PAGE;
     MemorySegment block = Libc.malloc(size + alignment);
     if (block.address() == 0) {

@@ -1,15 +1,30 @@
 package dev.ucxjava.bench.side;
 
+import java.lang.foreign.MemorySegment;
+
 /** The loops of {@code ucx_perftest}, for a side that posts operations and polls for their ends. */
 abstract class PolledSide implements Side {
   static final long TAG = 1;
   static final int ID = 1;
 
-  final int window;
+  final Workload workload;
+
+  private final int window;
+  private final int posted;
+  private final boolean touches;
+  private final Touch touch;
 
   PolledSide(Workload workload) {
-    this.window = workload.window();
+    this.workload = workload;
+    window = workload.window();
+    posted = workload.posted();
+    touches = workload.touch();
+    touch = new Touch(workload);
   }
+
+  abstract MemorySegment out();
+
+  abstract MemorySegment in();
 
   abstract void postSend();
 
@@ -22,33 +37,50 @@ abstract class PolledSide implements Side {
 
   @Override
   public final void ping() {
-    postSend();
-    postReceive();
-    drain();
+    writeAndSend();
+    receiveAndRead();
   }
 
   @Override
   public final void pong() {
-    postReceive();
-    drain();
-    postSend();
+    receiveAndRead();
+    writeAndSend();
   }
 
   @Override
   public final void push() {
     awaitSends(window - 1);
-    postSend();
+    writeAndSend();
   }
 
   @Override
   public final void pull() {
-    awaitReceives(window - 1);
-    postReceive();
+    if (touches) {
+      receiveAndRead();
+    } else {
+      awaitReceives(posted - 1);
+      postReceive();
+    }
   }
 
   @Override
   public final void drain() {
     awaitSends(0);
     awaitReceives(0);
+  }
+
+  private void writeAndSend() {
+    if (touches) {
+      touch.write(out());
+    }
+    postSend();
+  }
+
+  private void receiveAndRead() {
+    postReceive();
+    drain();
+    if (touches) {
+      touch.read(in());
+    }
   }
 }

@@ -44,7 +44,7 @@ final class PollerSide extends PolledSide implements PollHandler {
     poller =
         place.secret().applyTo(context.workerBuilder()).peerTimeout(PEER_TIMEOUT).buildPoller();
     poller.acceptMessages(ID);
-    buffers = new LibraryBuffers(memory, 0);
+    buffers = new LibraryBuffers(context, memory, workload.buffers(), 0);
   }
 
   @Override
@@ -75,7 +75,17 @@ final class PollerSide extends PolledSide implements PollHandler {
   @Override
   public void prepare(long size) {
     buffers.close();
-    buffers = new LibraryBuffers(memory, size);
+    buffers = new LibraryBuffers(context, memory, workload.buffers(), size);
+  }
+
+  @Override
+  MemorySegment out() {
+    return buffers.out;
+  }
+
+  @Override
+  MemorySegment in() {
+    return buffers.in;
   }
 
   @Override

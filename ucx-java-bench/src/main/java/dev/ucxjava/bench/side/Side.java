@@ -1,8 +1,10 @@
 package dev.ucxjava.bench.side;
 
+import dev.ucxjava.cli.Failure;
+
 /**
  * One end of a connection, for the thread that made it. As in {@code ucx_perftest}, it sends from
- * one buffer, receives into another, and touches neither.
+ * one buffer, receives into another, and touches neither, unless its workload says otherwise.
  */
 public interface Side extends AutoCloseable {
   /** What the other side needs in order to connect. */
@@ -44,6 +46,10 @@ public interface Side extends AutoCloseable {
   void close();
 
   static Side open(Workload workload, Place place) {
+    if (place.memory().onDevice() && (workload.touch() || workload.buffers().needHostMemory())) {
+      throw Failure.wrongUsage(
+          "--touch, and --allocation arena, borrowed and handOver, need --memory host");
+    }
     return switch (workload.stack()) {
       case FUTURES -> FutureSide.open(workload, place);
       case POLLER -> new PollerSide(workload, place);

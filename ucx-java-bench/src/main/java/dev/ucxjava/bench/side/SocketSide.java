@@ -5,6 +5,7 @@ import dev.ucxjava.cli.Failure;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -88,6 +89,16 @@ final class SocketSide extends PolledSide {
     buffers = new NativeBuffers(size);
     out = buffers.out.asByteBuffer();
     in = buffers.in.asByteBuffer();
+  }
+
+  @Override
+  MemorySegment out() {
+    return buffers.out;
+  }
+
+  @Override
+  MemorySegment in() {
+    return buffers.in;
   }
 
   @Override

@@ -12,6 +12,8 @@ final class TagSide extends FutureSide {
   private static final long TAG = 1;
   private static final long LARGEST_ARRAY = Integer.MAX_VALUE - 8;
 
+  private final Touch touch;
+  private final boolean handsOver;
   private final boolean fresh;
   private final boolean pooled;
   private final boolean fromHeap;
@@ -20,8 +22,10 @@ final class TagSide extends FutureSide {
   TagSide(Workload workload, Place place) {
     super(workload, place);
     Buffers kind = workload.buffers();
+    touch = new Touch(workload);
+    handsOver = kind == Buffers.HANDOVER;
     fresh = kind == Buffers.FRESH;
-    pooled = kind == Buffers.POOLED || kind == Buffers.SERVICE;
+    pooled = kind == Buffers.POOLED || kind == Buffers.SERVICE || handsOver;
     fromHeap = kind == Buffers.HEAP || kind == Buffers.SERVICE;
   }
 
@@ -37,11 +41,15 @@ final class TagSide extends FutureSide {
 
   @Override
   CompletableFuture<?> startSend() {
-    if (fresh) {
+    if (fresh || handsOver) {
       try (Buffer buffer = memory.allocate(buffers.size)) {
-        return endpoint().send(TAG, buffer.segment());
+        touch.write(buffer.segment());
+        return handsOver
+            ? endpoint().handOver(TAG, buffer)
+            : endpoint().send(TAG, buffer.segment());
       }
     }
+    touch.write(source);
     return endpoint().send(TAG, source);
   }
 
@@ -61,9 +69,17 @@ final class TagSide extends FutureSide {
   @Override
   void receive() {
     if (pooled) {
-      endpoint().receive(TAG).join().close();
+      try (Buffer buffer = endpoint().receive(TAG).join()) {
+        touch.read(buffer.segment());
+      }
+    } else if (fresh) {
+      try (Buffer buffer = memory.allocate(buffers.size)) {
+        endpoint().receive(TAG, buffer.segment()).join();
+        touch.read(buffer.segment());
+      }
     } else {
       super.receive();
+      touch.read(buffers.in);
     }
   }
 

@@ -8,7 +8,9 @@ package dev.ucxjava.bench.side;
  * @param api the kind of operation
  * @param buffers where each message's memory comes from
  * @param frames how many buffers make up a message
- * @param window how many one-way operations may be unfinished
+ * @param window how many sends of a stream may be unfinished
+ * @param posted how many of its receives may be
+ * @param touch whether the sender writes, and the receiver reads, every byte of every message
  * @param detectFailure whether a rival on UCX asks for peer-failure detection, as the library does
  * @param idleEndpoints connections that are opened beside the measured one
  * @param idleReceives receives that are posted and never match
@@ -20,6 +22,8 @@ public record Workload(
     Buffers buffers,
     int frames,
     int window,
+    int posted,
+    boolean touch,
     boolean detectFailure,
     int idleEndpoints,
     int idleReceives) {
@@ -70,21 +74,43 @@ public record Workload(
     /** Sends from a Java array. */
     HEAP,
     /** Both of the last two. */
-    SERVICE
+    SERVICE,
+    /** Two reused buffers from the library's arena. */
+    ARENA,
+    /** Two reused buffers, allocated as a rival's are and lent to the library. */
+    BORROWED,
+    /** An allocation for each send, which is handed over to a pooled receive. */
+    HANDOVER;
+
+    /** Whether all messages use the same two native buffers. */
+    boolean areReused() {
+      return this == REUSED || this == ARENA || this == BORROWED;
+    }
+
+    boolean needHostMemory() {
+      return this == ARENA || this == BORROWED || this == HANDOVER;
+    }
   }
 
   public Workload {
-    if (window < 1 || frames < 1) {
-      throw new IllegalArgumentException("the window and the buffers per message must be positive");
+    if (window < 1 || posted < 1 || frames < 1) {
+      throw new IllegalArgumentException(
+          "the window, the posted receives and the buffers per message must be positive");
     }
     if (stack == Stack.POLLER && api != Api.TAG && api != Api.AM) {
       throw new IllegalArgumentException("a poller is measured with --api tag or am only");
     }
-    if ((buffers != Buffers.REUSED || frames > 1) && (stack != Stack.FUTURES || api != Api.TAG)) {
+    if ((!buffers.areReused() || frames > 1) && (stack != Stack.FUTURES || api != Api.TAG)) {
       throw new IllegalArgumentException("--allocation and --buffers need futures and --api tag");
     }
     if (buffers != Buffers.REUSED && frames > 1) {
       throw new IllegalArgumentException("--allocation and --buffers exclude each other");
+    }
+    if (touch && (api != Api.TAG || frames > 1)) {
+      throw new IllegalArgumentException("--touch needs --api tag and one buffer per message");
+    }
+    if (touch && (window > 1 || posted > 1)) {
+      throw new IllegalArgumentException("--touch has one message under way, so the window is 1");
     }
   }
 
@@ -95,31 +121,103 @@ public record Workload(
 
   public static Workload of(Stack stack, Api api) {
     boolean spin = stack == Stack.POLLER || stack == Stack.BARE_FFM || stack == Stack.JUCX;
-    return new Workload(stack, spin, api, Buffers.REUSED, 1, DEFAULT_WINDOW, false, 0, 0);
+    return new Workload(
+        stack, spin, api, Buffers.REUSED, 1, DEFAULT_WINDOW, DEFAULT_WINDOW, false, false, 0, 0);
   }
 
   public Workload withSpin(boolean spin) {
     return new Workload(
-        stack, spin, api, buffers, frames, window, detectFailure, idleEndpoints, idleReceives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        posted,
+        touch,
+        detectFailure,
+        idleEndpoints,
+        idleReceives);
   }
 
   public Workload withBuffers(Buffers buffers) {
     return new Workload(
-        stack, spin, api, buffers, frames, window, detectFailure, idleEndpoints, idleReceives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        posted,
+        touch,
+        detectFailure,
+        idleEndpoints,
+        idleReceives);
   }
 
+  /** For sends and receives alike. */
   public Workload withWindow(int window) {
     return new Workload(
-        stack, spin, api, buffers, frames, window, detectFailure, idleEndpoints, idleReceives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        window,
+        touch,
+        detectFailure,
+        idleEndpoints,
+        idleReceives);
+  }
+
+  public Workload withPosted(int posted) {
+    return new Workload(
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        posted,
+        touch,
+        detectFailure,
+        idleEndpoints,
+        idleReceives);
+  }
+
+  public Workload withTouch() {
+    return new Workload(
+        stack, spin, api, buffers, frames, 1, 1, true, detectFailure, idleEndpoints, idleReceives);
   }
 
   public Workload withFailureDetection() {
     return new Workload(
-        stack, spin, api, buffers, frames, window, true, idleEndpoints, idleReceives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        posted,
+        touch,
+        true,
+        idleEndpoints,
+        idleReceives);
   }
 
   public Workload withIdle(int endpoints, int receives) {
     return new Workload(
-        stack, spin, api, buffers, frames, window, detectFailure, endpoints, receives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        window,
+        posted,
+        touch,
+        detectFailure,
+        endpoints,
+        receives);
   }
 }

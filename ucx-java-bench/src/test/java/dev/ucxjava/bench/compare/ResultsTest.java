@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
-import dev.ucxjava.bench.compare.Target.Verdict;
+import dev.ucxjava.bench.compare.Ratio.Result;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The way from raw output to a verdict. */
+/** The way from raw output to a ratio. */
 class ResultsTest {
   private static final Contender OURS = new Contender.StartUp("ours");
   private static final Contender LOW = new Contender.StartUp("low");
@@ -25,30 +25,40 @@ class ResultsTest {
   }
 
   @Test
-  void aTargetIsHeldAgainstTheBestRival() {
-    assertThat(Target.atMost(OURS, 2, LOW, HIGH).judge(FIGURES))
-        .contains(new Verdict("ours / low", 8, 2, "at most", 2, true));
-    assertThat(Target.atLeast(OURS, 1, LOW, HIGH).judge(FIGURES))
-        .contains(new Verdict("ours / high", 8, 0.25, "at least", 1, false));
-    assertThat(Target.faster(OURS, 3, LOW, HIGH).judge(FIGURES))
-        .contains(new Verdict("low / ours", 8, 0.5, "at least", 3, false));
-    assertThat(Target.atMost(OURS, 3).judge(FIGURES))
-        .contains(new Verdict("ours", 8, 4, "at most", 3, false));
+  void aRatioIsAgainstTheBestRival() {
+    assertThat(Ratio.of(OURS, LOW, HIGH).at(8, Metric.LATENCY, FIGURES))
+        .contains(new Result("ours / low", 8, 2));
+    assertThat(Ratio.of(OURS, LOW, HIGH).at(8, Metric.RATE, FIGURES))
+        .contains(new Result("ours / high", 8, 0.25));
+    assertThat(Ratio.speedUp(OURS, LOW, HIGH).at(8, Metric.LATENCY, FIGURES))
+        .contains(new Result("low / ours", 8, 0.5));
   }
 
   @Test
-  void whatWasNotMeasuredHasNoVerdict() {
-    assertThat(Target.atMost(OURS, 2, LOW).judge(FIGURES.subList(0, 1))).isEmpty();
-    assertThat(Target.atMost(OURS, 2, LOW).judge(FIGURES.subList(1, 3))).isEmpty();
+  void onlyGrowthComparesAcrossSizes() {
+    var figures =
+        List.of(figure(LOW, 1.0), figure(OURS, 4.0), Figure.of("ours", 64, "", List.of(6.0)));
+    assertThat(Ratio.growth(OURS).at(64, Metric.LATENCY, figures))
+        .contains(new Result("ours / itself at 8 B", 64, 1.5));
+    assertThat(Ratio.growth(OURS).at(8, Metric.LATENCY, figures)).isEmpty();
+    assertThat(Ratio.of(OURS, LOW).at(64, Metric.LATENCY, figures)).isEmpty();
   }
 
   @Test
-  void everyTargetNamesContendersOfItsRow() {
+  void whatWasNotMeasuredHasNoRatio() {
+    assertThat(Ratio.of(OURS, LOW).at(8, Metric.LATENCY, FIGURES.subList(0, 1))).isEmpty();
+    assertThat(Ratio.of(OURS, LOW).at(8, Metric.LATENCY, FIGURES.subList(1, 3))).isEmpty();
+  }
+
+  @Test
+  void everyRatioNamesContendersOfItsRow() {
     for (Row row : Rows.ALL) {
-      assertThat(row.contenders()).extracting(Contender::name).doesNotHaveDuplicates();
-      assertThat(row.targets()).isNotEmpty();
-      for (Target target : row.targets()) {
-        assertThat(row.contenders()).contains(target.subject()).containsAll(target.rivals());
+      List<String> names = row.contenders().stream().map(Contender::name).toList();
+      assertThat(names).doesNotHaveDuplicates();
+      for (Ratio ratio : row.ratios()) {
+        assertThat(names)
+            .contains(ratio.subject().name())
+            .containsAll(ratio.rivals().stream().map(Contender::name).toList());
       }
     }
   }

@@ -46,9 +46,22 @@ class MatchTest {
   static Stream<Workload> workloads() {
     return Stream.of(
             Stream.of(Api.values()).map(api -> Workload.of(Stack.FUTURES, api)),
-            Stream.of(Buffers.FRESH, Buffers.SERVICE).map(FUTURES::withBuffers),
             Stream.of(
-                new Workload(Stack.FUTURES, false, Api.TAG, Buffers.REUSED, 3, 4, false, 0, 0),
+                    Buffers.FRESH,
+                    Buffers.SERVICE,
+                    Buffers.ARENA,
+                    Buffers.BORROWED,
+                    Buffers.HANDOVER)
+                .map(FUTURES::withBuffers),
+            Stream.of(Buffers.REUSED, Buffers.FRESH, Buffers.SERVICE, Buffers.HANDOVER)
+                .map(FUTURES.withTouch()::withBuffers),
+            Stream.of(
+                new Workload(
+                    Stack.FUTURES, false, Api.TAG, Buffers.REUSED, 3, 4, 4, false, false, 0, 0),
+                FUTURES.withPosted(1),
+                Workload.of(Stack.POLLER).withSpin(false).withPosted(1),
+                Workload.of(Stack.POLLER).withSpin(false).withBuffers(Buffers.BORROWED).withTouch(),
+                Workload.of(Stack.UNIX_SOCKET).withTouch(),
                 FUTURES.withIdle(2, 10),
                 Workload.of(Stack.POLLER).withSpin(false),
                 Workload.of(Stack.POLLER, Api.AM).withSpin(false),
