@@ -46,11 +46,26 @@ final class Checks {
     }
   }
 
-  /** After the timeouts, nobody still waits for a peer that is silent. */
-  static void noticedSilence(World world) {
+  /** What a node had completed before it froze reaches its peers all the same. */
+  static void hearFrozen(World world) {
+    world.emptyPool();
+    for (End end : world.ends()) {
+      if (end.hearsFrozenPeer()) {
+        end.tags.takeCompleted();
+      }
+    }
+  }
+
+  /** After the timeouts, nobody still waits for a silent peer, or for credit that is free. */
+  static void outlivedTimeouts(World world) {
     for (End end : world.ends()) {
       if (end.node.runs() && (end.pipe.in.stalled || end.peer.node.frozen || end.released)) {
         end.require(end.hasEnded(), "has outlasted its timeouts");
+      } else if (end.link.flows() && end.link.isHealthy()) {
+        FlowControl own = end.connection.flow();
+        FlowControl peers = end.peer.connection.flow();
+        isNotWithheld(end, own.window(), peers.window());
+        isNotWithheld(end, own.envelopes(), peers.envelopes());
       }
     }
     for (Call call : world.calls) {
@@ -105,6 +120,10 @@ final class Checks {
   private static void isWhole(End end, Credit own, Credit peers, long granted) {
     long credit = (long) peek(own, "left") + (long) peek(peers, "owed");
     end.require(own.isLeft() && credit == granted, "has", credit, "of a credit of", granted);
+  }
+
+  private static void isNotWithheld(End end, Credit own, Credit peers) {
+    end.require(own.isLeft() || (long) peek(peers, "owed") <= 0, "is not given its credit");
   }
 
   /** A close waits for its sends. If the peer will not take them, only the timeout ends it. */

@@ -127,6 +127,11 @@ final class End implements Owner {
     return isUsable() && (confirmed || (link.flows() && !link.mayFail()));
   }
 
+  /** Whether it can still take what its frozen peer has handed to the pipe. */
+  boolean hearsFrozenPeer() {
+    return isUsable() && peer.node.frozen && !pipe.in.stalled && link.isHealthy();
+  }
+
   void lose(Object message) {
     lost = lost == null ? message : lost;
   }
@@ -137,9 +142,14 @@ final class End implements Owner {
   Payload draw() {
     Dice dice = world.dice;
     long threshold =
-        world.isLarge && dice.oneIn(8)
+        world.isLarge && dice.oneIn(4)
             ? dice.among(
-                SharedPages.SMALLEST_WORTH_SHARING, 64 << 10, 256 << 10, 512 << 10, 1 << 20)
+                SharedPages.SMALLEST_WORTH_SHARING,
+                64 << 10,
+                256 << 10,
+                512 << 10,
+                520 << 10,
+                1 << 20)
             : dice.among(
                 0,
                 64,

@@ -51,10 +51,13 @@ enum Fault {
       case FREEZE -> {
         world.trace.add(null, end.node, "freezes");
         end.node.frozen = true;
+        if (world.dice.oneIn(3)) {
+          Checks.hearFrozen(world);
+        }
       }
       case TIMEOUT -> {
         world.live(World.TIMEOUT.multipliedBy(3).dividedBy(2));
-        Checks.noticedSilence(world);
+        Checks.outlivedTimeouts(world);
       }
       case FULL_POOL -> {
         return world.fillPool();

@@ -192,7 +192,7 @@ final class MessageWork implements Workload {
       sent.answered(end.connection.takesSends());
       debt.settle(false);
     } else {
-      sent.answered(true);
+      sent.answered(end.connection.takesSends());
       try (Space data = Space.holding(world, Space.Shape.DEVICE, sent.reply)) {
         new Call(end, "reply", sent.reply, "to", sent)
             .ifUnsent(() -> sent.answered(false))

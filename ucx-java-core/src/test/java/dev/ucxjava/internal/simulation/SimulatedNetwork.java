@@ -263,7 +263,7 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
     }
   }
 
-  private static final class HostAsDevice implements DeviceCopier {
+  private final class HostAsDevice implements DeviceCopier {
     @Override
     public boolean isOnDevice(Transfer transfer) {
       return transfer.isOnDevice();
@@ -282,7 +282,11 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
 
     @Override
     public HostBuffer takeHostBuffer(long size) {
-      return null;
+      if (size % 2 == 1) {
+        return null;
+      }
+      Lender.Lent pinned = world.lender.lend(size);
+      return new HostBuffer(pinned.segment.address(), pinned::comeBack);
     }
   }
 }

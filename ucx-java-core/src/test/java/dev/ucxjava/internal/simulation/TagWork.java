@@ -7,7 +7,9 @@ import dev.ucxjava.internal.transfer.Receiver;
 import dev.ucxjava.internal.transfer.SendForm;
 import dev.ucxjava.internal.transfer.Sender;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Tag messages: a receive gets the oldest that it accepts, and a message the oldest receive. */
@@ -20,6 +22,7 @@ final class TagWork implements Workload {
   private final List<Sent> incoming = new ArrayList<>();
 
   private final Returns<Sent> returns = new Returns<>();
+  private final Set<Sent> completed = new HashSet<>();
 
   private record Sent(int number, long tag, Payload payload) {}
 
@@ -76,6 +79,27 @@ final class TagWork implements Workload {
     return Stream.concat(incoming.stream(), returns.due().stream()).findFirst().orElse(null);
   }
 
+  /** A send that has completed needs nothing more of its sender. */
+  void takeCompleted() {
+    Sent missing = null;
+    // A receive may give its message back, or be taken by one that was.
+    for (int round = 0; round < 50; round++) {
+      collect();
+      world.runDry();
+      pairAll();
+      Stream<Sent> matched = end.node.receives.stream().map(receive -> receive.message);
+      missing =
+          Stream.concat(incoming.stream(), matched)
+              .filter(completed::contains)
+              .findFirst()
+              .orElse(null);
+      if (missing == null) {
+        return;
+      }
+    }
+    end.require(false, "cannot have", missing, "although its send has completed");
+  }
+
   private void send(Sent sent) {
     List<Sent> queue = end.peer.tags.incoming;
     queue.add(sent);
@@ -85,6 +109,12 @@ final class TagWork implements Workload {
       Call call = new Call(end, synchronous ? "synchronous send" : "send", sent, "from", data);
       MemoryOwner memory = data.forSending();
       call.ifUnsent(() -> queue.remove(sent))
+          .then(
+              done -> {
+                if (done.failure() == null) {
+                  end.peer.tags.completed.add(sent);
+                }
+              })
           .watch(
               synchronous
                   ? sender.body(

@@ -103,7 +103,11 @@ final class UcxLikePipe extends SocketLikePipe {
   }
 
   private final class Chunk extends Transfer {
+    private final MemorySegment given;
+
     Chunk(long start, long length, MemoryOwner owner) {
+      given = MemorySegment.ofArray(new byte[(int) length]);
+      NativeMemory.read(start, given, length);
       address = start;
       size = length;
       memory = owner != null && owner.tryRetain() ? owner : null;
@@ -112,6 +116,9 @@ final class UcxLikePipe extends SocketLikePipe {
     int move() {
       if (out.room() == 0 && !out.isRefused()) {
         return LaneStatus.PENDING;
+      }
+      if (given.mismatch(NativeMemory.ALL.asSlice(address, size)) >= 0) {
+        throw new AssertionError("bytes were changed or freed while the pipe held them");
       }
       out.write(address, size);
       return out.isCut ? RESET : LaneStatus.OK;
@@ -166,13 +173,16 @@ final class UcxLikePipe extends SocketLikePipe {
       return done ? LaneStatus.OK : RESET;
     }
 
-    /** It ends a step after the copy, so that either side may be the first to hear. */
+    /** It ends some steps after the copy, and not well if its pipe has closed by then. */
     private int moveTo(Transfer receive) {
       if (out.stalled) {
         return LaneStatus.PENDING;
       }
-      if (done || out.isCut) {
-        return done ? LaneStatus.OK : RESET;
+      if (done) {
+        return !dice.oneIn(6) ? SimulatedNetwork.MOVED : peer.closed ? RESET : LaneStatus.OK;
+      }
+      if (out.isCut) {
+        return RESET;
       }
       MemorySegment bytes = MemorySegment.ofArray(new byte[(int) size]);
       MemorySegment rest = bytes;

@@ -46,7 +46,7 @@ final class World {
     this.context = context;
     this.payloads = context.payloads();
     this.dice = new Dice(seed);
-    this.isLarge = dice.oneIn(25);
+    this.isLarge = dice.oneIn(50);
   }
 
   long now() {
