@@ -145,8 +145,9 @@ public final class Context implements AutoCloseable {
 
     /**
      * Whether its workers may have {@linkplain Region regions} and use their peers'; off by
-     * default. Turn it on only among peers that you trust fully: without RDMA, UCX then lets any
-     * peer that can connect read and write any address of this process, with or without a key.
+     * default. On the managed wire the owner checks each access that comes by message. On RDMA and
+     * on the plain wire, turn it on only among peers that you trust fully: UCX then lets any peer
+     * that can connect read and write any address of this process, with or without a key.
      */
     public Builder remoteMemory(boolean enabled) {
       this.remoteMemory = enabled;

@@ -157,8 +157,8 @@ public final class Endpoint implements AutoCloseable {
 
   /**
    * Ends when every send whose future has ended has left this process, so that it no longer depends
-   * on this worker. It is for a plain-wire peer; on the managed wire {@link #close()} confirms
-   * more.
+   * on this worker. It is for the plain wire. On the managed one such a send has left already, and
+   * {@link #close()} confirms more.
    */
   public CompletableFuture<@Nullable Void> flush() {
     return core.flush();
@@ -197,7 +197,10 @@ public final class Endpoint implements AutoCloseable {
     return RemoteRegionCore.attach(core, key.key, RemoteRegion::new);
   }
 
-  /** The transports that UCX chose for data, the one for small messages first. */
+  /**
+   * The transports that carry its data, the one for small messages first. That is {@code socket}
+   * where a managed connection uses its own.
+   */
   public List<Transport> transports() {
     return core.transports();
   }

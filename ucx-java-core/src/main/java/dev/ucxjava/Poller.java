@@ -70,7 +70,7 @@ public final class Poller implements AutoCloseable {
    * Starts to connect. The link can be used after {@link PollHandler#onConnected}; a failure is
    * reported by {@link PollHandler#onClosed}.
    *
-   * @throws ConnectFailedException if UCX cannot even try
+   * @throws ConnectFailedException if it cannot even be tried
    */
   public Link connect(InetSocketAddress address) {
     return core.connect(address, link -> new Link(link, null)).front(Link.class);

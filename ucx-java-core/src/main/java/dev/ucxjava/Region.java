@@ -7,8 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that the peers of one worker read and write with no code of ours running here. All methods
- * are for any thread. It is closed with its worker at the latest.
+ * Memory that the peers of one worker read and write with none of your code running here. All
+ * methods are for any thread. It is closed with its worker at the latest.
  */
 public final class Region implements AutoCloseable {
   private final RegionCore core;
@@ -39,9 +39,8 @@ public final class Region implements AutoCloseable {
    * Ends Java's access to an allocated or mapped region now, and starts to take it from the peers.
    *
    * <p>On the managed wire the future ends once each has finished what it had started, and let go.
-   * It fails with a {@link CloseTimeoutException} if one takes longer than the close timeout, and
-   * with a {@link PeerFailedException} if one was cut off and may still be running on this host.
-   * Either way the memory stays mapped for as long as that peer may reach it.
+   * It fails with a {@link CloseTimeoutException} if one takes longer than the close timeout. The
+   * memory stays mapped for as long as such a peer, or one that was cut off, may reach it.
    *
    * <p>On the plain wire nobody can be asked, so once the key was taken the memory stays mapped
    * until the worker closes; but see {@link #closeUnchecked()}.

@@ -15,7 +15,7 @@ public final class RemoteKey {
   }
 
   /**
-   * Reads what {@link #toBytes()} gave, in this or any earlier version of the library.
+   * Reads what {@link #toBytes()} gave, in a version of the library with the same format.
    *
    * @throws IllegalArgumentException if the length, checksum or format version is wrong
    */
@@ -39,7 +39,10 @@ public final class RemoteKey {
     return key.pack();
   }
 
-  /** What a C or JUCX program passes to {@code ucp_ep_rkey_unpack}. */
+  /**
+   * What a C or JUCX program passes to {@code ucp_ep_rkey_unpack}. It is empty for a region of a
+   * managed worker, which only this library can reach.
+   */
   public byte[] raw() {
     return key.raw().clone();
   }

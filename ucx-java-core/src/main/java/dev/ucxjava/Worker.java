@@ -64,8 +64,8 @@ public final class Worker implements AutoCloseable {
    * before any handler sees a message from the new endpoint; if it throws, the endpoint is aborted.
    *
    * @throws AddressInUseException if another socket listens there
-   * @throws IllegalArgumentException if the host is unresolved, or of the address family that the
-   *     context does not serve
+   * @throws IllegalArgumentException if the host is unresolved or, on the plain wire, of the
+   *     address family that the context does not serve
    */
   public Listener listen(InetSocketAddress address, Consumer<Endpoint> onAccept) {
     return new Listener(opener.listen(address, null, Objects.requireNonNull(onAccept, "onAccept")));
@@ -86,8 +86,8 @@ public final class Worker implements AutoCloseable {
    * Connects to a listener. The future fails with a {@link ConnectFailedException}, at the latest
    * after the connect timeout; cancelling it gives the attempt up.
    *
-   * @throws IllegalArgumentException if the host is unresolved, or of the address family that the
-   *     context does not serve
+   * @throws IllegalArgumentException if the host is unresolved or, on the plain wire, of the
+   *     address family that the context does not serve
    */
   public CompletableFuture<Endpoint> connect(InetSocketAddress address) {
     return opener.connect(address);
@@ -98,7 +98,11 @@ public final class Worker implements AutoCloseable {
     return new Reconnector(new Redialler<>(core, opener, endpoint -> endpoint.core, address));
   }
 
-  /** This worker's address. Whoever has it can connect from now on, with no listener or filter. */
+  /**
+   * This worker's address. Whoever has it, and any {@linkplain Builder#secret secret}, can connect
+   * from now on, with no listener or filter. On the managed wire this opens a port, on the
+   * interfaces that the option {@code NET_DEVICES} names or else on all.
+   */
   public WorkerAddress address() {
     return new WorkerAddress(opener.address());
   }
@@ -106,7 +110,8 @@ public final class Worker implements AutoCloseable {
   /**
    * Passes the endpoint of each peer that connects to {@link #address()} to the callback, as a
    * listener would, unless this worker's own {@code connect} to that peer gives the endpoint. Set
-   * it before giving the address away. Without a callback such peers are accepted untold.
+   * it before giving the address away. Without a callback such peers are accepted untold. It opens
+   * the same port as {@link #address()}.
    *
    * @throws IllegalStateException if another callback is registered
    * @throws UnsupportedOperationException on the plain wire, where UCX does not tell
@@ -121,8 +126,8 @@ public final class Worker implements AutoCloseable {
    * have one such connection at a time, whichever asks first: if it exists, this gives its
    * endpoint.
    *
-   * <p>Over shared memory UCX is slow to notice that such a peer has died and never sees it abort,
-   * so that may take the peer timeout.
+   * <p>On the plain wire UCX is slow to notice that such a peer has died, and over shared memory it
+   * never sees it abort.
    */
   public CompletableFuture<Endpoint> connect(WorkerAddress address) {
     return opener.connect(address.address);

@@ -15,7 +15,7 @@ public final class WorkerAddress {
   }
 
   /**
-   * Reads what {@link #toBytes()} gave, in this or any earlier version of the library.
+   * Reads what {@link #toBytes()} gave, in a version of the library with the same format.
    *
    * @throws IllegalArgumentException if the length, checksum or format version is wrong
    */
@@ -36,7 +36,10 @@ public final class WorkerAddress {
     return address.pack();
   }
 
-  /** What a C or JUCX program passes to {@code ucp_ep_create}. */
+  /**
+   * What a C or JUCX program passes to {@code ucp_ep_create}, if the wire is the plain one. A
+   * managed worker's is no address of UCX's, and must not be given to it.
+   */
   public byte[] raw() {
     return address.raw().clone();
   }

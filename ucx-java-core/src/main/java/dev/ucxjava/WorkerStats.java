@@ -5,7 +5,7 @@ package dev.ucxjava;
  *
  * @param endpoints the endpoints that are connecting, open or closing
  * @param pendingOperations the sends and receives that have not ended
- * @param requestsInFlight the requests that UCX holds, with their memory
+ * @param requestsInFlight the transfers that UCX or a socket has under way, with their memory
  * @param heldMessages the messages that have arrived and that nobody has taken
  * @param traffic the totals of all endpoints, past ones too
  * @param bytesCopied the bytes that the worker's context copied, as it could not keep alive or

@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -19,6 +20,8 @@ class DocsTest {
   private static final Path ROOT = Path.of("..");
   private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]+)[^)]*\\)");
+  private static final Pattern SECTION_LINK = Pattern.compile("]\\((?!https?:)([^)]*#[^)]+)\\)");
+  private static final Pattern HEADING = Pattern.compile("^#+ (.*)", Pattern.MULTILINE);
 
   private static final String TEST_SOURCES =
       filesUnder(ROOT, 1)
@@ -50,6 +53,12 @@ class DocsTest {
         .isEmpty();
   }
 
+  @ParameterizedTest
+  @MethodSource("pages")
+  void everyLinkToASectionFindsItsHeading(Path page) {
+    assertThat(matches(SECTION_LINK, page)).filteredOn(link -> !findsHeading(page, link)).isEmpty();
+  }
+
   @Test
   void theReadmeHasAnExampleAndListsEveryPage() {
     Path readme = ROOT.resolve("README.md");
@@ -60,6 +69,15 @@ class DocsTest {
                 .filter(page -> !page.equals(readme))
                 .map(page -> ROOT.relativize(page).toString())
                 .toList());
+  }
+
+  private static boolean findsHeading(Path page, String link) {
+    String[] parts = link.split("#", 2);
+    return matches(HEADING, parts[0].isEmpty() ? page : page.resolveSibling(parts[0])).stream()
+        .map(
+            heading ->
+                heading.toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").replace(' ', '-'))
+        .anyMatch(parts[1]::equals);
   }
 
   private static List<String> matches(Pattern pattern, Path page) {

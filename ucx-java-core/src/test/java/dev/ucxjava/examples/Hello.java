@@ -1,39 +1,43 @@
 package dev.ucxjava.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.ucxjava.Context;
-import dev.ucxjava.Tags;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 
-/** The README's example: a server that echoes one message, and its client. */
+/** The README's example: a server that echoes each request, and a client. */
 public final class Hello {
   private Hello() {}
 
   public static void main(String[] arguments) {
-    try (var context = Context.create();
-        var server = context.newWorker();
-        var client = context.newWorker()) {
-      long greeting = Tags.of("greeting");
-      var listener =
-          server.listen(
-              new InetSocketAddress("127.0.0.1", 0),
-              peer ->
-                  peer.receive(greeting)
-                      .thenAccept(
-                          message -> {
-                            try (message) {
-                              peer.send(greeting, message.segment());
-                            }
-                          }));
+    try (var context = Context.create()) {
+      int echo = 1;
 
-      try (var endpoint = client.connect(listener.localAddress()).join()) {
-        endpoint.send(greeting, MemorySegment.ofArray("hello\0".getBytes(UTF_8)));
-        try (var echo = endpoint.receive(greeting).join()) {
-          System.out.println(echo.segment().getString(0));
-        }
+      var server = context.newWorker();
+      server.onMessage(
+          echo,
+          request ->
+              request
+                  .receive()
+                  .thenCompose(
+                      body -> {
+                        try (body) {
+                          return request.reply(body.segment());
+                        }
+                      }));
+      var listener = server.listen(new InetSocketAddress("127.0.0.1", 0), _ -> {});
+
+      var client = context.newWorker().connect(listener.localAddress()).join();
+      var hello = MemorySegment.ofArray("hello\0".getBytes(UTF_8));
+      try (var reply =
+          client.request(echo, MemorySegment.NULL, hello).orTimeout(5, SECONDS).join()) {
+        System.out.println(reply.segment().getString(0));
       }
+
+      server.drain(Duration.ofSeconds(30)).join();
     }
   }
 }

@@ -3,27 +3,34 @@ package dev.ucxjava.examples;
 import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static dev.ucxjava.testing.Waits.until;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Link;
+import dev.ucxjava.Listener;
 import dev.ucxjava.PollHandler;
 import dev.ucxjava.Poller;
 import dev.ucxjava.Tags;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.Worker;
+import dev.ucxjava.WorkerAddress;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -31,7 +38,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the snippets of docs/messaging.md and docs/memory.md. */
+/** Runs the snippets of docs/connections.md, docs/messaging.md and docs/memory.md. */
 class ManualTest {
   private static final int ECHO = 1;
   private static final long TAG = 7;
@@ -43,6 +50,60 @@ class ManualTest {
   @AfterEach
   void close() {
     pair.close();
+  }
+
+  @Test
+  void aListenerWithASecret() {
+    byte[] secret = Bytes.pattern(32, 1).toArray(JAVA_BYTE);
+    var accepted = new ConcurrentLinkedQueue<Endpoint>();
+
+    Worker server = context.workerBuilder().secret(secret).build();
+    Worker client = context.workerBuilder().secret(secret).build();
+
+    Listener listener = server.listen(new InetSocketAddress("127.0.0.1", 0), accepted::add);
+    Endpoint endpoint = client.connect(listener.localAddress()).join();
+
+    assertConnected(endpoint, accepted);
+  }
+
+  @Test
+  void aWorkerAddress() {
+    Worker server = pair.serverWorker;
+    Worker client = pair.clientWorker;
+    var accepted = new ConcurrentLinkedQueue<Endpoint>();
+
+    server.onConnectByAddress(accepted::add);
+    byte[] published = server.address().toBytes();
+
+    Endpoint endpoint = client.connect(WorkerAddress.fromBytes(published)).join();
+
+    assertConnected(endpoint, accepted);
+  }
+
+  @Test
+  void aTagMessage() {
+    Endpoint client = pair.client;
+    Endpoint server = pair.server;
+    String text;
+
+    long greeting = Tags.of("greeting");
+    client.send(greeting, MemorySegment.ofArray("hello\0".getBytes(UTF_8)));
+    try (Buffer message = server.receive(greeting).join()) {
+      text = message.segment().getString(0);
+    }
+
+    assertThat(text).isEqualTo("hello");
+  }
+
+  @Test
+  void aBufferThatIsHandedOver() {
+    Buffer block = context.allocate(16 << 20);
+    block.segment().fill((byte) 7);
+    endpoint.handOver(TAG, block);
+
+    try (Buffer message = await(pair.server.receive(TAG))) {
+      assertThat(message.segment().get(JAVA_BYTE, (16 << 20) - 1)).isEqualTo((byte) 7);
+    }
   }
 
   @Test
@@ -158,6 +219,14 @@ class ManualTest {
       }
 
       assertThat(finished).isCompletedWithValue("ping");
+    }
+  }
+
+  private static void assertConnected(Endpoint dialled, Queue<Endpoint> accepted) {
+    until("the server has its end", () -> !accepted.isEmpty());
+    try (dialled) {
+      dialled.send(TAG, Bytes.of("ping"));
+      assertThat(Bytes.textAndClose(await(accepted.remove().receive(TAG)))).isEqualTo("ping");
     }
   }
 }
