@@ -65,27 +65,29 @@ public final class BenchCommand implements Callable<Integer> {
   @Option(names = "--client-only", description = "Measure against a --server-only.")
   private boolean clientOnly;
 
-  @Option(names = "--host", description = "Where that server listens. Default: 127.0.0.1.")
+  @Option(
+      names = {"--host", "--server-address"},
+      description = "Where that server listens. Default: 127.0.0.1.")
   private String host = "127.0.0.1";
 
   @Option(names = "--port", description = "Its port. Default: 9093.")
   private int port = 9093;
 
   @Option(
-      names = "--size",
+      names = {"--size", "--n-bytes"},
       paramLabel = "SIZES",
       converter = SizeList.Converter.class,
       description = "Of each buffer: " + SizeList.SYNTAX + " Default: 8,8k,1m.")
   private SizeList sizes = new SizeList(List.of(8L, 8L << 10, 1L << 20));
 
   @Option(
-      names = "--iterations",
+      names = {"--iterations", "--n-iter"},
       paramLabel = "N",
       description = "For each pass. Default: as many as take 0.3 s.")
   private @Nullable Long iterations;
 
   @Option(
-      names = "--warm-up",
+      names = {"--warm-up", "--n-warmup-iter"},
       paramLabel = "N",
       description = "Iterations before each pass. Default: until the JIT compilers finish.")
   private @Nullable Long warmUp;
@@ -108,7 +110,10 @@ public final class BenchCommand implements Callable<Integer> {
       description = "Default: futures sleep after a short spin, and a poller spins.")
   private @Nullable Wait wait;
 
-  @Option(names = "--buffers", paramLabel = "N", description = "Buffers per message. Default: 1.")
+  @Option(
+      names = {"--buffers", "--n-buffers"},
+      paramLabel = "N",
+      description = "Buffers per message. Default: 1.")
   private int frames = 1;
 
   @Option(
@@ -117,6 +122,9 @@ public final class BenchCommand implements Callable<Integer> {
       description =
           "reused (the default); fresh for each message; pooled receives; heap sends; service, which is the last two; handOver; or reused from an arena or borrowed.")
   private Buffers buffers = Buffers.REUSED;
+
+  @Option(names = "--reuse-alloc", description = "The same as --allocation reused.")
+  private boolean reuse;
 
   @Option(
       names = "--window",
@@ -145,7 +153,7 @@ public final class BenchCommand implements Callable<Integer> {
   private @Nullable String serverMemory;
 
   @Option(
-      names = "--server-device",
+      names = {"--server-device", "--server-dev"},
       paramLabel = "N",
       description = "Its --device. Default: the same.")
   private @Nullable Integer serverDevice;
@@ -166,6 +174,11 @@ public final class BenchCommand implements Callable<Integer> {
   @Spec
   @SuppressWarnings("NullAway.Init")
   private CommandSpec spec;
+
+  @Option(names = "--client-dev", paramLabel = "N", description = "The same as --device.")
+  void clientDevice(int device) {
+    memory.useDevice(device);
+  }
 
   @Override
   public Integer call() throws IOException {
@@ -201,6 +214,7 @@ public final class BenchCommand implements Callable<Integer> {
         port >= (clientOnly ? 1 : 0) && port <= LAST_PORT, "--port " + port + " is out of range");
     require(iterations == null || iterations > 0, "--iterations must be at least 1");
     require(warmUp == null || warmUp >= 0, "--warm-up must not be negative");
+    require(!reuse || buffers == Buffers.REUSED, "--reuse-alloc contradicts --allocation");
     var given = spec.commandLine().getParseResult();
     if (serverOnly || clientOnly) {
       require(

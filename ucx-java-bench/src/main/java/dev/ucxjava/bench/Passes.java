@@ -90,9 +90,11 @@ final class Passes {
     if (given == null) {
       nanosEach = match.warmUp(pattern, WARM_UP_LIMIT);
     } else {
+      // The pace of a pass has to be learnt from something.
+      long count = Math.max(1, given);
       long start = System.nanoTime();
-      var _ = match.run(new Run(pattern, given, 0));
-      nanosEach = (double) (System.nanoTime() - start) / Math.max(1, given);
+      var _ = match.run(new Run(pattern, count, 0));
+      nanosEach = (double) (System.nanoTime() - start) / count;
     }
     Long timed = counts.timed();
     return new Pace(timed != null ? timed : (long) Math.ceil(PASS_NANOS / nanosEach), nanosEach);

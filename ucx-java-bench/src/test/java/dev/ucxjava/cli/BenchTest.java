@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** The three benchmark commands, with counts too small to mean anything. */
 @Timeout(120)
@@ -31,7 +32,9 @@ class BenchTest {
   @Test
   void reportsEachSizeAsJson() {
     JsonObject report =
-        json(Cli.run("bench --size 0,64k --progress poller --format json" + BRIEFLY));
+        json(
+            Cli.run(
+                "bench --size 0,64k --progress poller --format json --iterations 3 --warm-up 0"));
     assertThat(report.get("format_version").getAsInt()).isEqualTo(1);
     assertThat(report.getAsJsonObject("options").get("progress").getAsString()).isEqualTo("poller");
     assertThat(column(report, "results", "size")).containsExactly("0", "65536");
@@ -62,6 +65,28 @@ class BenchTest {
           .contains("\n8," + lane + ",3,");
       server.awaitSuccess(Cli.LIMIT);
     }
+  }
+
+  @Test
+  void takesTheFlagsOfUcxxsSendRecv() {
+    String flags =
+        "bench --n-bytes 10Mb --n-iter 7 --n-warmup-iter 5 --n-buffers 3 --server-address 127.0.0.2"
+            + " --server-dev 1 --client-dev 2 --reuse-alloc";
+    CommandSpec bench = Main.commandLine().parseArgs(flags.split(" ")).subcommand().commandSpec();
+
+    assertThat(
+            List.of(
+                "size",
+                "iterations",
+                "warm-up",
+                "buffers",
+                "host",
+                "server-device",
+                "device",
+                "allocation"))
+        .map(name -> String.valueOf(bench.findOption("--" + name).<Object>getValue()))
+        .containsExactly(
+            "SizeList[sizes=[10485760]]", "7", "5", "3", "127.0.0.2", "1", "2", "REUSED");
   }
 
   @Test
@@ -171,6 +196,7 @@ class BenchTest {
           bench --port 1                        | need --server-only or --client-only
           bench --client-only --port 70000      | out of range
           bench --iterations 0                  | at least 1
+          bench --reuse-alloc --allocation heap | contradicts
           bench --window 0                      | must be positive
           bench --progress poller --api stream  | tag or am only
           bench --api am --buffers 2            | need futures and --api tag

@@ -91,6 +91,20 @@ class ConsumerIT {
   }
 
   @Test
+  void runsFromAnImageThatJlinkMade() {
+    Path image = temp.resolve("image");
+    ChildProcess.command(
+            JAVA_HOME + "/bin/jlink", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")
+        .jvmOptions("-p", "target/echo-1.jar:target/dependency", "--output", image.toString())
+        .jvmOptions("--add-modules", "example,dev.ucxjava.natives")
+        .directory(project)
+        .run();
+
+    assertThat(java(image).jvmOptions(FOR_THE_MODULE, "-m", "example/example.Echo").run())
+        .startsWith(ECHOED + home);
+  }
+
+  @Test
   void withoutTheFlagTheErrorNamesIt() {
     assertThat(failureOf(onClassPath())).contains("UcxUnavailableException", FOR_THE_CLASS_PATH);
     assertThat(failureOf(onModulePath(""))).contains("UcxUnavailableException", FOR_THE_MODULE);
@@ -155,8 +169,12 @@ class ConsumerIT {
   }
 
   private ChildProcess.Builder java() {
+    return java(JAVA_HOME);
+  }
+
+  private ChildProcess.Builder java(Path runtime) {
     var java =
-        ChildProcess.command(JAVA_HOME + "/bin/java", "--illegal-native-access=deny")
+        ChildProcess.command(runtime + "/bin/java", "--illegal-native-access=deny")
             .jvmOptions("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
             .property("user.home", home.toString())
             .property("java.io.tmpdir", temp.toString())

@@ -1,14 +1,13 @@
 package dev.ucxjava.bench.side;
 
 import dev.ucxjava.cli.Failure;
-import dev.ucxjava.internal.bindings.libc.Libc;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** A rival's two buffers, on huge pages where they are large enough, as UCX would allocate them. */
 final class NativeBuffers implements AutoCloseable {
   private static final long PAGE = 4 << 10;
-  private static final long HUGE_PAGE = 2 << 20;
 
   final long size;
   final MemorySegment out;
@@ -36,18 +35,7 @@ final class NativeBuffers implements AutoCloseable {
 
   /** Not by {@code Arena.allocate}, whose zeroing would fault small pages in before the advice. */
   static MemorySegment allocate(long size, Arena arena) {
-    long alignment = size < HUGE_PAGE ? PAGE : HUGE_PAGE;
-    MemorySegment block = Libc.malloc(size + alignment);
-    if (block.address() == 0) {
-      throw Failure.failed("cannot allocate " + size + " bytes");
-    }
-    MemorySegment aligned =
-        block
-            .reinterpret(size + alignment, arena, Libc::free)
-            .asSlice(-block.address() & (alignment - 1), size);
-    if (size >= HUGE_PAGE) {
-      Libc.madvise(aligned, size, Libc.MADV_HUGEPAGE());
-    }
-    return aligned;
+    return MemorySegment.ofAddress(NativeMemory.allocate(size, PAGE))
+        .reinterpret(size, arena, memory -> NativeMemory.free(memory.address()));
   }
 }

@@ -9,6 +9,7 @@ import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.cuda.CudaDevice;
 import dev.ucxjava.cuda.CudaException;
+import dev.ucxjava.internal.loader.IgnoredSetting;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,8 @@ record Diagnosis(
     @Nullable Lane otherHosts,
     Gpus cuda,
     List<Setting> settings,
+    List<String> files,
+    List<Ignored> ignored,
     @Nullable Speed selfTest,
     List<Warning> warnings,
     @Nullable String error) {
@@ -75,6 +78,12 @@ record Diagnosis(
   record Setting(String key, String value, String ucxDefault, String source) {
     static Setting of(Configuration.Option option) {
       return new Setting(option.key(), option.value(), option.ucxDefault(), option.source().name());
+    }
+  }
+
+  record Ignored(String place, String reason) {
+    static Ignored of(IgnoredSetting setting) {
+      return new Ignored(setting.place(), setting.reason());
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.ucxjava.cli.doctor;
 
 import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Ignored;
 import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.cli.doctor.Diagnosis.Speed;
@@ -31,9 +32,13 @@ final class DiagnosisText {
     page.add(diagnosis.otherHosts());
     page.add(diagnosis.cuda());
     page.add("settings", diagnosis.settings().stream().map(DiagnosisText::describe).toList());
+    page.add("read from", diagnosis.files());
     page.add(diagnosis.selfTest());
+    diagnosis.ignored().forEach(page::add);
     diagnosis.warnings().forEach(page::add);
-    if (diagnosis.warnings().isEmpty() && diagnosis.error() == null) {
+    if (diagnosis.warnings().isEmpty()
+        && diagnosis.ignored().isEmpty()
+        && diagnosis.error() == null) {
       page.add("warnings", "none");
     }
     return page.text.toString();
@@ -75,6 +80,11 @@ final class DiagnosisText {
               SelfTest.describeLatency(speed.latencyNanos()),
               SelfTest.describeBandwidth(speed.bytesPerSecond())));
     }
+  }
+
+  private void add(Ignored setting) {
+    text.append('\n');
+    add("IGNORED", List.of(setting.place(), setting.reason()));
   }
 
   private void add(Warning warning) {

@@ -9,6 +9,7 @@ import dev.ucxjava.Wire;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.doctor.Diagnosis.Device;
 import dev.ucxjava.cli.doctor.Diagnosis.Gpus;
+import dev.ucxjava.cli.doctor.Diagnosis.Ignored;
 import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.cli.doctor.Diagnosis.Speed;
@@ -16,8 +17,10 @@ import dev.ucxjava.cli.doctor.Diagnosis.Ucx;
 import dev.ucxjava.cli.doctor.Diagnosis.Warning;
 import dev.ucxjava.cli.selftest.SelfTest;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
+import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.os.ProcFiles;
 import dev.ucxjava.internal.ucx.RdmaTransports;
+import dev.ucxjava.internal.ucx.UcpConfig;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +45,8 @@ public final class DoctorCommand implements Runnable {
   private @Nullable Ucx ucx;
   private List<Device> transports = List.of();
   private List<Setting> settings = List.of();
+  private List<String> files = List.of();
+  private List<Ignored> ignored = List.of();
   private @Nullable Lane otherHosts;
   private @Nullable Speed speed;
 
@@ -51,6 +56,7 @@ public final class DoctorCommand implements Runnable {
     options.validate();
     // The report names them, and both processes would log them as well.
     System.setProperty("org.slf4j.simpleLogger.log.dev.ucxjava.slowdown", "off");
+    System.setProperty("org.slf4j.simpleLogger.log.dev.ucxjava.settings", "off");
     try {
       examine();
       otherHosts = laneToOtherHosts();
@@ -75,6 +81,8 @@ public final class DoctorCommand implements Runnable {
               .flatMap(component -> component.transports().stream())
               .map(Device::of)
               .toList();
+      files = UcxLibrary.load().settings().files().stream().map(Path::toString).toList();
+      ignored = UcpConfig.ignoredSettings().stream().map(Ignored::of).toList();
     }
   }
 
@@ -135,6 +143,8 @@ public final class DoctorCommand implements Runnable {
             otherHosts,
             Gpus.here(),
             settings,
+            files,
+            ignored,
             speed,
             slowdowns.stream().map(Warning::of).toList(),
             error);

@@ -47,6 +47,10 @@ public final class MessageMemory {
         description = "The GPU for --memory cuda. Default: 0.")
     private @Nullable Integer device;
 
+    public void useDevice(int number) {
+      device = number;
+    }
+
     public boolean onDevice() {
       return kind == Kind.CUDA;
     }

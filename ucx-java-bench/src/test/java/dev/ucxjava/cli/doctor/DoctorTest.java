@@ -12,7 +12,10 @@ import dev.ucxjava.cli.doctor.Diagnosis.Lane;
 import dev.ucxjava.cli.doctor.Diagnosis.Setting;
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.UcxPrefix;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,6 +38,8 @@ class DoctorTest {
             "otherHosts",
             "cuda",
             "settings",
+            "files",
+            "ignored",
             "selfTest",
             "warnings",
             "error");
@@ -55,6 +60,7 @@ class DoctorTest {
     assertThat(found.selfTest().latencyNanos()).isPositive();
     assertThat(found.selfTest().bytesPerSecond()).isPositive();
     assertThat(found.warnings()).noneMatch(each -> each.kind().equals("TCP_WITHIN_HOST"));
+    assertThat(found.ignored()).isEmpty();
     assertThat(found.error()).isNull();
   }
 
@@ -79,6 +85,28 @@ class DoctorTest {
     assertThat(Cli.run("doctor --set TLS=" + transports))
         .containsPattern("other hosts +by " + lane)
         .containsPattern("self-test +passed between two processes, over " + taken);
+  }
+
+  @Test
+  void pointsAtTheLinesThatAreIgnoredAndAtTheOneThatIsWrong(@TempDir Path folder)
+      throws IOException {
+    Path file = folder.toRealPath().resolve("ucx.conf");
+    Files.writeString(file, "export UCX_RNDV_THRESH=8k\nTCP_NODELAY=n\nUCX_TLS=tcp # for now\n");
+    try (ChildProcess doctor =
+        Cli.prepare("doctor").directory(folder).env("UCX_TCP_NO_DELAY", "y").start()) {
+      assertThat(Cli.awaitFailure(doctor, Failure.WRONG_USAGE))
+          .contains("UCX_TLS in " + file + " line 3", "a line of its own");
+      assertThat(doctor.stdout().replaceAll("\\s+", " "))
+          .contains(
+              "IGNORED "
+                  + file
+                  + " line 1 UCX reads only lines that start with UCX_; write UCX_RNDV_THRESH=8k",
+              "IGNORED "
+                  + file
+                  + " line 2 UCX reads only lines that start with UCX_; write UCX_TCP_NODELAY=n",
+              "IGNORED the variable UCX_TCP_NO_DELAY this UCX has no option TCP_NO_DELAY; did you mean TCP_NODELAY?")
+          .containsPattern("read from .*" + Pattern.quote(file.toString()) + " IGNORED");
+    }
   }
 
   @Test

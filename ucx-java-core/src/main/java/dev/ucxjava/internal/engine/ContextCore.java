@@ -8,6 +8,7 @@ import dev.ucxjava.internal.lane.Networks;
 import dev.ucxjava.internal.lane.PlainNetwork;
 import dev.ucxjava.internal.lane.socket.SocketNetwork;
 import dev.ucxjava.internal.lane.ucx.UcxContexts;
+import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.Payloads;
 import java.util.List;
@@ -72,6 +73,7 @@ public final class ContextCore implements Networks {
         ucx.release();
       }
     }
+    Log.flush();
   }
 
   /** Makes a member, unless the context is closed; a close that races with it includes it. */

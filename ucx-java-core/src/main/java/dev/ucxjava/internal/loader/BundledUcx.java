@@ -141,14 +141,14 @@ final class BundledUcx {
 
   private static InputStream open(String name) throws IOException {
     InputStream in = BundledUcx.class.getClassLoader().getResourceAsStream(RESOURCES + name);
-    if (in == null && BundledUcx.class.getModule().isNamed()) {
-      in = openOnModulePath(RESOURCES + name);
+    if (in == null) {
+      in = openInUnresolvedModule(RESOURCES + name);
     }
     if (in == null) {
       throw new IOException(
           "no ucx-java-native for "
               + PLATFORM
-              + " on the class or module path ("
+              + " on the class path, on the module path or in the runtime image ("
               + RESOURCES
               + name
               + ")");
@@ -157,13 +157,17 @@ final class BundledUcx {
   }
 
   /**
-   * The JVM leaves out a module that nothing requires, and a library of data is easily forgotten.
+   * The JVM leaves out a module that nothing requires, be it on the module path or in jlink's
+   * image.
    */
-  private static @Nullable InputStream openOnModulePath(String resource) throws IOException {
+  private static @Nullable InputStream openInUnresolvedModule(String resource) throws IOException {
     String[] entries = System.getProperty("jdk.module.path", "").split(File.pathSeparator, -1);
     Path[] paths =
         Stream.of(entries).filter(entry -> !entry.isEmpty()).map(Path::of).toArray(Path[]::new);
-    ModuleReference module = ModuleFinder.of(paths).find(MODULE).orElse(null);
+    ModuleReference module =
+        ModuleFinder.compose(ModuleFinder.of(paths), ModuleFinder.ofSystem())
+            .find(MODULE)
+            .orElse(null);
     if (module == null) {
       return null;
     }

@@ -110,6 +110,8 @@ final class LibrarySearch {
       note(source, folder, defect);
       return null;
     }
+    UserSettings settings = new UserSettings(folder, System.getenv());
+    LoadTimeDefaults.requireHarmless(settings);
     UcxVersion version;
     try {
       version = UcxLinker.link(folder, source == Source.ALREADY_LOADED);
@@ -125,7 +127,7 @@ final class LibrarySearch {
       throw unavailable();
     }
     note(source, folder, "loaded UCX " + version);
-    return new UcxLibrary(folder.libucp(), source, version, attempts);
+    return new UcxLibrary(folder.libucp(), source, version, attempts, settings);
   }
 
   private void note(Source source, UcxFolder folder, String outcome) {

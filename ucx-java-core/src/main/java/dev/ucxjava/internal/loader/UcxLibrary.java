@@ -5,7 +5,7 @@ import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +23,11 @@ public final class UcxLibrary {
   private final Source source;
   private final UcxVersion version;
   private final List<String> attempts;
+  private final UserSettings settings;
 
-  UcxLibrary(Path path, Source source, UcxVersion version, List<String> attempts) {
+  UcxLibrary(
+      Path path, Source source, UcxVersion version, List<String> attempts, UserSettings settings) {
+    this.settings = settings;
     this.path = path;
     this.source = source;
     this.version = version;
@@ -67,9 +70,14 @@ public final class UcxLibrary {
     return NeutralLocale.call(action);
   }
 
-  /** The names of the environment variables that loading has set. */
-  public static Set<String> variablesSet() {
-    return Set.copyOf(LoadTimeDefaults.APPLIED);
+  /** The variables that were added to the environment while UCX was loaded. */
+  public static Map<String, String> variablesSet() {
+    return Map.copyOf(LoadTimeDefaults.APPLIED);
+  }
+
+  /** The user's variables and files, as they were when UCX read them. */
+  public UserSettings settings() {
+    return settings;
   }
 
   /** The file {@code libucp.so.0} that is in use. */

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.loader;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.ucxjava.UcxUnavailableException;
 import dev.ucxjava.UcxVersion;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import java.io.IOException;
@@ -22,11 +23,13 @@ final class UcxLinker {
    * @throws UnsatisfiedLinkError with the dynamic linker's reason
    */
   static UcxVersion link(UcxFolder folder, boolean resident) {
-    if (!resident) {
-      LoadTimeDefaults.apply();
-    }
     // libucs parses its settings as it is loaded.
-    NeutralLocale.call(() -> loadLibraries(folder));
+    Runnable loading = () -> NeutralLocale.call(() -> loadLibraries(folder));
+    if (resident) {
+      loading.run();
+    } else {
+      LoadTimeDefaults.around(loading);
+    }
     if (SymbolLookup.loaderLookup().find("ucp_get_version").isEmpty()) {
       throw new UnsatisfiedLinkError("libucp.so.0 is not UCX: it has no ucp_get_version");
     }
@@ -75,8 +78,21 @@ final class UcxLinker {
   }
 
   private static void load(Path library) {
-    // The bindings find symbols through the class loader.
-    System.load(library.toString());
+    try {
+      // The bindings find symbols through the class loader.
+      System.load(library.toString());
+    } catch (UnsatisfiedLinkError e) {
+      // The JVM has no type for this failure.
+      if (String.valueOf(e.getMessage()).contains("in another classloader")) {
+        throw new UcxUnavailableException(
+            "Cannot load UCX: "
+                + library
+                + " is already loaded in another class loader, and the JVM allows only one. Put"
+                + " ucx-java in a parent loader that the applications share, and take it out of"
+                + " each of them. If an application was redeployed, restart the JVM.");
+      }
+      throw e;
+    }
     // UCX patches libc and runs threads, so it must outlive a class loader that is collected.
     var _ = SymbolLookup.libraryLookup(library, Arena.global());
   }

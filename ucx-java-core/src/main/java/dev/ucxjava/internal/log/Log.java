@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.log;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -13,8 +14,16 @@ public final class Log {
   private static final String OURS = "dev.ucxjava";
   private static final String UCX = "dev.ucxjava.ucx";
   private static final String SLOWDOWN = "dev.ucxjava.slowdown";
+  private static final String SETTINGS = "dev.ucxjava.settings";
   private static final int MOST_QUEUED = 16_384;
   private static final ArrayDeque<Entry> QUEUE = new ArrayDeque<>();
+  private static final Duration PATIENCE = Duration.ofMillis(500);
+  private static final Duration PATIENCE_AT_EXIT = Duration.ofSeconds(5);
+  private static final Thread AT_EXIT =
+      Thread.ofPlatform()
+          .name("ucx-log-exit")
+          .inheritInheritableThreadLocals(false)
+          .unstarted(() -> awaitWriter(PATIENCE_AT_EXIT));
   private static @Nullable Thread writer;
   private static long dropped;
 
@@ -43,19 +52,45 @@ public final class Log {
     add(new Entry(SLOWDOWN, Level.WARN, message, null));
   }
 
+  /** Warns of a setting that has no effect, also under a name of its own. */
+  public static void ignoredSetting(String message) {
+    add(new Entry(SETTINGS, Level.WARN, message, null));
+  }
+
   /** Passes on a line of UCX's own log. */
   public static void fromUcx(Level level, String message) {
     add(new Entry(UCX, level, message, null));
   }
 
   /** Gives what is queued a moment to be written, as the process may be about to end. */
-  public static void flush() throws InterruptedException {
+  public static void flush() {
+    awaitWriter(PATIENCE);
+  }
+
+  private static void awaitWriter(Duration limit) {
     Thread thread;
     synchronized (QUEUE) {
       thread = writer;
     }
-    if (thread != null && !thread.equals(Thread.currentThread())) {
-      thread.join(500);
+    try {
+      if (thread != null && !thread.equals(Thread.currentThread())) {
+        var _ = thread.join(limit);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** The hook is there only while lines wait, so that it keeps no class loader alive. */
+  private static void holdExit(boolean hold) {
+    try {
+      if (hold) {
+        Runtime.getRuntime().addShutdownHook(AT_EXIT);
+      } else {
+        Runtime.getRuntime().removeShutdownHook(AT_EXIT);
+      }
+    } catch (IllegalStateException expected) {
+      // The exit has begun. A hook of the user's that closes a worker or context waits in flush.
     }
   }
 
@@ -68,6 +103,7 @@ public final class Log {
       }
       if (writer == null || !writer.isAlive()) {
         writer = Thread.ofPlatform().daemon().name("ucx-log").start(Log::write);
+        holdExit(true);
       }
     }
   }
@@ -93,6 +129,7 @@ public final class Log {
         dropped = 0;
       } else if (QUEUE.isEmpty()) {
         writer = null;
+        holdExit(false);
       }
       return QUEUE.poll();
     }

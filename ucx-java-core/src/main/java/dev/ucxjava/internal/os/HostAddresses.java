@@ -13,6 +13,9 @@ import java.nio.file.Path;
  * it could register, so the kernel is asked to copy a byte into a pipe.
  */
 public final class HostAddresses {
+  // From Linux's fcntl.h.
+  private static final int CLOSE_ON_EXEC = 0x80000;
+
   private static final MemorySegment ENDS = Arena.global().allocate(JAVA_INT, 2);
   private static final MemorySegment DRAIN = Arena.global().allocate(1);
   private static volatile boolean open;
@@ -36,7 +39,7 @@ public final class HostAddresses {
   }
 
   private static synchronized boolean openPipe() {
-    open = open || Libc.pipe(ENDS) == 0;
+    open = open || SystemCall.PIPE2.call(ENDS.address(), CLOSE_ON_EXEC, 0) == 0;
     return open;
   }
 }

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.os;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
@@ -24,23 +23,20 @@ public final class NativeMemory {
   /** Allocates memory with unspecified contents. */
   public static long allocate(long size, long alignment) {
     boolean huge = size >= HUGE_PAGE;
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment out = arena.allocate(ADDRESS);
-      if (Libc.posix_memalign(out, huge ? HUGE_PAGE : alignment, size) != 0) {
-        throw exhausted(size);
-      }
-      MemorySegment memory = out.get(ADDRESS, 0);
-      if (huge) {
-        // Only a hint: it spares a large buffer 511 of every 512 page faults.
-        Libc.madvise(memory, size, Libc.MADV_HUGEPAGE());
-      }
-      return memory.address();
+    long address = ProcessHeap.allocateAligned(size, huge ? HUGE_PAGE : alignment);
+    if (address == 0) {
+      throw exhausted(size);
     }
+    if (huge) {
+      // Only a hint: it spares a large buffer 511 of every 512 page faults.
+      Libc.madvise(MemorySegment.ofAddress(address), size, Libc.MADV_HUGEPAGE());
+    }
+    return address;
   }
 
   /** Allocates a small piece with unspecified contents. */
   public static long allocateUncleared(long size) {
-    long address = Libc.malloc(size).address();
+    long address = ProcessHeap.allocate(size);
     if (address == 0) {
       throw exhausted(size);
     }
@@ -49,7 +45,7 @@ public final class NativeMemory {
 
   /** Allocates zeroed memory. */
   public static long allocateZeroed(long size) {
-    long address = Libc.calloc(1, size).address();
+    long address = ProcessHeap.allocateZeroed(size);
     if (address == 0) {
       throw exhausted(size);
     }
@@ -57,7 +53,7 @@ public final class NativeMemory {
   }
 
   public static void free(long address) {
-    Libc.free(MemorySegment.ofAddress(address));
+    ProcessHeap.free(address);
   }
 
   /** Gives whole pages back to the system. They stay mapped, and read as zeros. */

@@ -25,7 +25,7 @@ public final class PrintedText {
         Libc.fclose(stream);
       }
       String printed = NativeMemory.getString(text.get(ADDRESS, 0));
-      Libc.free(text.get(ADDRESS, 0));
+      NativeMemory.free(text.get(ADDRESS, 0).address());
       return printed;
     }
   }

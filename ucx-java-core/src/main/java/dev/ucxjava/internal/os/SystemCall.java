@@ -31,6 +31,7 @@ enum SystemCall {
   EPOLL_CTL,
   EPOLL_WAIT,
   EVENTFD,
+  PIPE2,
   POLL,
   GETRLIMIT,
   READ,

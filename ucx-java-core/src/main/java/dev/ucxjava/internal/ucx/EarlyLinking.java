@@ -29,7 +29,6 @@ enum EarlyLinking implements Runnable {
   WORKER {
     @Override
     void link() throws IllegalAccessException {
-      Libc.calloc$handle();
       initialize(List.of(UcpWorker.class, Upcalls.class, UcpStreams.class));
     }
   },
@@ -40,7 +39,6 @@ enum EarlyLinking implements Runnable {
       Ucp.ucp_worker_arm$handle();
       Libc.poll$handle();
       Ucp.ucp_ep_flush_nbx$handle();
-      Libc.posix_memalign$handle();
     }
   };
 

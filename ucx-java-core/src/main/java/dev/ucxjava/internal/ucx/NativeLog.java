@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import dev.ucxjava.internal.bindings.libc.Libc;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.loader.WrittenSetting;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.ucx.abi.Signature;
@@ -43,12 +45,15 @@ final class NativeLog {
 
   private NativeLog() {}
 
-  /** Called before each context is made, with the level that its options are about to set. */
-  static synchronized void redirect(@Nullable String newLevel) {
-    boolean calm =
-        (newLevel == null || CALM_LEVELS.contains(newLevel.toLowerCase(Locale.ROOT)))
-            && currentLevel() <= Ucp.UCS_LOG_LEVEL_DEBUG();
-    if (state == State.UNTOUCHED && calm && System.getenv("UCX_LOG_FILE") == null) {
+  /** Called before UCX is put to work. */
+  static synchronized void redirect() {
+    if (state != State.UNTOUCHED) {
+      return;
+    }
+    WrittenSetting file = UcxLibrary.load().settings().named("UCX_LOG_FILE");
+    if (currentLevel() > Ucp.UCS_LOG_LEVEL_DEBUG() || (file != null && !file.value().isEmpty())) {
+      state = State.LEFT_TO_UCX;
+    } else {
       // The first call links, which would overwrite the errno of the first line.
       var _ = errno();
       Ucp.ucs_log_push_handler(Signature.UCS_LOG_FUNC_T.upcall(MethodHandles.lookup(), "log"));
@@ -58,7 +63,12 @@ final class NativeLog {
           Ucp.ucs_empty_function_return_zero$address(),
           MemorySegment.NULL);
       state = State.REDIRECTED;
-    } else if (state == State.UNTOUCHED || !calm) {
+    }
+  }
+
+  /** Called just before an option that has been checked sets this level. */
+  static synchronized void beforeLevel(String level) {
+    if (!CALM_LEVELS.contains(level.toLowerCase(Locale.ROOT))) {
       if (state == State.REDIRECTED) {
         Ucp.ucs_log_pop_handler();
       }
@@ -68,11 +78,22 @@ final class NativeLog {
 
   /** Makes a call whose errors go to the list, for a caller that deals with its failure. */
   static <T> T withholding(List<String> errors, Supplier<T> call) {
+    List<String> outer = WITHHELD.get();
     WITHHELD.set(errors);
     try {
       return call.get();
     } finally {
-      WITHHELD.set(null);
+      WITHHELD.set(outer);
+    }
+  }
+
+  /** Lets errors that were withheld go where they would have gone. */
+  static void passOn(List<String> errors) {
+    List<String> outer = WITHHELD.get();
+    if (outer != null) {
+      outer.addAll(errors);
+    } else {
+      errors.forEach(error -> Log.fromUcx(Level.ERROR, error));
     }
   }
 

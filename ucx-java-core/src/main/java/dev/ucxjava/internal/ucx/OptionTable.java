@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of UCX's tables of options, with a scratch copy of its values on which settings can be tried.
@@ -35,6 +36,7 @@ final class OptionTable implements AutoCloseable {
   static final int UNKNOWN_KEY = Ucp.UCS_ERR_NO_ELEM();
 
   private static final String VARIABLE_PREFIX = "UCX_";
+  private static final String INHERITS = "# inherits:";
 
   final Scope scope;
 
@@ -45,6 +47,7 @@ final class OptionTable implements AutoCloseable {
   private final MemorySegment fields;
   private final MemorySegment nativePrefix;
   private final MemorySegment scratch;
+  private @Nullable String manual;
 
   private OptionTable(MemorySegment entry, Arena arena) {
     this.arena = arena;
@@ -73,6 +76,10 @@ final class OptionTable implements AutoCloseable {
       }
     }
     return tables;
+  }
+
+  static String keyOf(String variable) {
+    return variable.substring(VARIABLE_PREFIX.length());
   }
 
   /** The values that variables and {@code ucx.conf} give. A table with a bad one is left out. */
@@ -110,14 +117,29 @@ final class OptionTable implements AutoCloseable {
     return parse(print(Ucp.UCS_CONFIG_PRINT_CONFIG()));
   }
 
-  /** How the values of that key are written, in UCX's words, or "" if it does not say. */
-  String syntaxOf(String key) {
-    return manualLine(key, "# syntax:");
+  /**
+   * How the values of that key are written, in UCX's words, or null if this table has no such key.
+   * It may be a shared, former or deprecated name.
+   */
+  @Nullable String syntaxOf(String key) {
+    String name = VARIABLE_PREFIX + key;
+    String text = manual();
+    int at = Math.max(text.indexOf('\n' + name + '='), text.indexOf('\n' + name + " (deprecated)"));
+    for (int line = text.indexOf(INHERITS);
+        at < 0 && line >= 0;
+        line = text.indexOf(INHERITS, line + 1)) {
+      if ((text.substring(line, text.indexOf('\n', line)) + ',').contains(' ' + name + ',')) {
+        at = line;
+      }
+    }
+    return at < 0 ? null : lineBefore(at, "# syntax:");
   }
 
   /** The keys that set this one together with other transports', the most specific first. */
   List<String> sharedNamesOf(String key) {
-    String names = manualLine(key, "# inherits:").replace(VARIABLE_PREFIX, "");
+    String names =
+        lineBefore(manual().indexOf('\n' + VARIABLE_PREFIX + key + '='), INHERITS)
+            .replace(VARIABLE_PREFIX, "");
     return names.isEmpty() ? List.of() : List.of(names.split(", ", -1));
   }
 
@@ -130,13 +152,24 @@ final class OptionTable implements AutoCloseable {
     return Ucp.ucs_config_parser_set_value(scratch, fields, third, fourth, fifth);
   }
 
-  private String manualLine(String key, String label) {
-    String manual = print(Ucp.UCS_CONFIG_PRINT_CONFIG() | Ucp.UCS_CONFIG_PRINT_DOC());
-    int end = manual.indexOf('\n' + VARIABLE_PREFIX + key + '=');
-    int start = manual.lastIndexOf(label, end);
-    return start <= manual.lastIndexOf("\n\n", end)
+  /** What follows the label in the manual's paragraph that goes on at {@code end}, or "". */
+  private String lineBefore(int end, String label) {
+    String text = manual();
+    int start = text.lastIndexOf(label, end);
+    return start <= text.lastIndexOf("\n\n", end)
         ? ""
-        : manual.substring(start + label.length(), manual.indexOf('\n', start)).strip();
+        : text.substring(start + label.length(), text.indexOf('\n', start)).strip();
+  }
+
+  private String manual() {
+    if (manual == null) {
+      manual =
+          print(
+              Ucp.UCS_CONFIG_PRINT_CONFIG()
+                  | Ucp.UCS_CONFIG_PRINT_DOC()
+                  | Ucp.UCS_CONFIG_PRINT_HIDDEN());
+    }
+    return manual;
   }
 
   private String print(int flags) {

@@ -4,10 +4,12 @@ import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Option;
 import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.loader.UserSettings;
+import dev.ucxjava.internal.loader.WrittenSetting;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.log.Printable;
 import dev.ucxjava.internal.ucx.OptionTable.Scope;
 import dev.ucxjava.internal.ucx.abi.Status;
-import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -22,41 +24,50 @@ import java.util.stream.Stream;
  * Tries settings on UCX's own parser before UCP gets them. That shows whether each is valid, how
  * this UCX wants it spelt, and what it changes.
  */
-final class OptionTrial implements AutoCloseable {
-  private static final int MOST_TYPOS = 3;
-
-  private final List<OptionTable> tables;
+final class OptionTrial {
+  private final OptionTables tables;
+  private final UserSettings written = UcxLibrary.load().settings();
   private final boolean prefixes;
   private final Map<String, Option> inForce = new LinkedHashMap<>();
-  private final Map<String, OptionTable> homes = new LinkedHashMap<>();
   private final Set<String> variables = new HashSet<>();
   private final List<Map.Entry<String, String>> settings = new ArrayList<>();
 
-  /** Starts from the environment. */
-  OptionTrial(Arena arena) {
-    tables = OptionTable.all(arena);
-    try {
-      prefixes = in(Scope.PROCESS).getFirst().probePrefixes();
-      readEnvironment(OptionTable.fromEnvironment(arena));
-    } catch (RuntimeException e) {
-      close();
-      throw e;
+  /**
+   * Starts from the environment.
+   *
+   * @param overruled the keys that code is about to set, so that a misreading of them is harmless
+   */
+  OptionTrial(OptionTables tables, Set<String> overruled) {
+    this.tables = tables;
+    this.prefixes = tables.in(Scope.PROCESS).getFirst().probePrefixes();
+    for (WrittenSetting setting : written.all()) {
+      String key = OptionTable.keyOf(setting.name());
+      if (setting.line() == null) {
+        variables.add(key);
+      }
+      if (!overruled.contains(key)) {
+        requireReadAsMeant(key, setting.value(), setting.describe());
+      }
     }
+    readEnvironment();
   }
 
   /** Adds a setting, or throws an {@link IllegalArgumentException} that names it. */
   void apply(String key, String value, Source source) {
-    OptionTable home = homes.get(key);
+    OptionTable home = tables.homeOf(key);
     if (home != null && home.scope == Scope.LOAD_TIME) {
       throw onlyByVariable(key, "UCX acts on it as it is loaded");
+    }
+    if (source == Source.CODE) {
+      requireReadAsMeant(key, value, "the option " + key);
     }
     String spelling = home == null ? key : spellingIn(home, key);
     for (Scope scope : List.of(Scope.UCP, Scope.PROCESS, Scope.TRANSPORT)) {
       boolean known = false;
       List<String> changed = new ArrayList<>();
-      for (OptionTable table : in(scope)) {
+      for (OptionTable table : tables.in(scope)) {
         Map<String, String> before = table.values();
-        if (accepts(table, key, spelling, value, "the option ")) {
+        if (accepts(table, key, spelling, value, "the option " + key)) {
           known = true;
           changed.addAll(record(key, before, table.values(), source));
         }
@@ -73,7 +84,9 @@ final class OptionTrial implements AutoCloseable {
         return;
       }
     }
-    throw home != null ? onlyByVariable(key, "this UCX does not take it from code") : unknown(key);
+    throw home != null
+        ? onlyByVariable(key, "this UCX does not take it from code")
+        : new IllegalArgumentException(tables.explainUnknown(key));
   }
 
   boolean lists(String key) {
@@ -104,39 +117,37 @@ final class OptionTrial implements AutoCloseable {
     return new Configuration(List.copyOf(inForce.values()));
   }
 
-  @Override
-  public void close() {
-    tables.forEach(OptionTable::close);
-  }
-
-  private void readEnvironment(Map<String, String> environment) {
-    for (String name : System.getenv().keySet()) {
-      if (name.startsWith("UCX_")) {
-        variables.add(name.substring("UCX_".length()));
+  private void readEnvironment() {
+    Map<String, String> environment = tables.fromEnvironment();
+    Map<String, String> loaders = UcxLibrary.variablesSet();
+    for (Map.Entry<String, String> builtIn : tables.builtIn().entrySet()) {
+      String key = builtIn.getKey();
+      OptionTable table = Objects.requireNonNull(tables.homeOf(key));
+      String value = environment.get(key);
+      if (value == null) {
+        throw badEnvironment(table);
       }
-    }
-    for (OptionTable table : tables) {
-      for (Map.Entry<String, String> builtIn : table.values().entrySet()) {
-        String key = builtIn.getKey();
-        String value = environment.get(key);
-        if (value == null) {
-          throw badEnvironment(table);
-        }
-        boolean changed = !value.equals(builtIn.getValue());
-        Source source = changed ? sourceOfVariable(key) : Source.UCX;
-        inForce.put(key, new Option(key, value, builtIn.getValue(), source));
-        homes.put(key, table);
-        if (changed && table.scope == Scope.TRANSPORT) {
-          table.set(spellingIn(table, key), value, prefixes);
-        }
+      // UCX has acted on the loader's variables, which are gone by now.
+      String ours = loaders.get("UCX_" + key);
+      if (ours != null) {
+        table.set(spellingIn(table, key), ours, prefixes);
+        value = table.values().getOrDefault(key, ours);
+      }
+      boolean changed = !value.equals(builtIn.getValue());
+      Source source = ours == null ? Source.ENVIRONMENT : Source.LIBRARY;
+      inForce.put(key, new Option(key, value, builtIn.getValue(), changed ? source : Source.UCX));
+      if (changed && table.scope == Scope.TRANSPORT) {
+        table.set(spellingIn(table, key), value, prefixes);
       }
     }
   }
 
-  /** The loader sets a few variables too. */
-  private Source sourceOfVariable(String key) {
-    boolean loaders = UcxLibrary.variablesSet().contains("UCX_" + key);
-    return loaders ? Source.LIBRARY : Source.ENVIRONMENT;
+  private void requireReadAsMeant(String key, String value, String subject) {
+    String syntax = tables.syntaxOf(key);
+    String remedy = syntax == null ? null : ValueForms.remedyFor(key, value, syntax);
+    if (remedy != null) {
+      throw badValue(value, subject, remedy);
+    }
   }
 
   /** An old UCX knows most of a transport's keys only by a shorter or shared name. */
@@ -155,19 +166,12 @@ final class OptionTrial implements AutoCloseable {
   }
 
   private boolean accepts(
-      OptionTable table, String key, String spelling, String value, String kind) {
+      OptionTable table, String key, String spelling, String value, String subject) {
     int status = table.set(spelling, value, prefixes);
     if (status == Status.OK || status == OptionTable.UNKNOWN_KEY) {
       return status == Status.OK;
     }
-    String syntax = table.syntaxOf(key);
-    throw new IllegalArgumentException(
-        "'"
-            + value
-            + "' is no value for "
-            + kind
-            + key
-            + (syntax.isEmpty() ? "" : "; write " + syntax));
+    throw badValue(value, subject, ValueForms.remedyForRefused(value, tables.syntaxOf(key)));
   }
 
   private List<String> record(
@@ -185,59 +189,26 @@ final class OptionTrial implements AutoCloseable {
     return changed;
   }
 
-  private List<OptionTable> in(Scope scope) {
-    List<OptionTable> found = new ArrayList<>();
-    for (OptionTable table : tables) {
-      if (table.scope == scope) {
-        found.add(table);
-      }
-    }
-    return found;
-  }
-
   private IllegalArgumentException badEnvironment(OptionTable table) {
-    for (String key : variables) {
-      String value = System.getenv("UCX_" + key);
-      accepts(table, key, spellingIn(table, key), value, "the variable UCX_");
+    for (WrittenSetting setting : written.all()) {
+      String key = OptionTable.keyOf(setting.name());
+      accepts(table, key, spellingIn(table, key), setting.value(), setting.describe());
     }
     return new IllegalArgumentException(
-        "a ucx.conf file has a bad value for one of UCX_" + table.prefix + "*; UCX's log names it");
+        "one of UCX_"
+            + table.prefix
+            + "* has a bad value in "
+            + written.files()
+            + "; UCX's log names it");
   }
 
-  private IllegalArgumentException unknown(String key) {
-    String nearest = null;
-    int fewest = MOST_TYPOS + 1;
-    for (String candidate : inForce.keySet()) {
-      int typos = editDistance(key, candidate);
-      if (typos < fewest) {
-        fewest = typos;
-        nearest = candidate;
-      }
-    }
+  private static IllegalArgumentException badValue(String value, String subject, String remedy) {
     return new IllegalArgumentException(
-        "this UCX has no option "
-            + key
-            + (nearest == null ? "; ucx_info -c lists them" : "; did you mean " + nearest + "?"));
+        Printable.of("'" + value + "' is no value for " + subject + "; " + remedy));
   }
 
   private static IllegalArgumentException onlyByVariable(String key, String reason) {
     return new IllegalArgumentException(
         "the option " + key + " needs the variable UCX_" + key + ", as " + reason);
-  }
-
-  private static int editDistance(String from, String to) {
-    int[] row = new int[to.length() + 1];
-    for (int j = 0; j < row.length; j++) {
-      row[j] = j;
-    }
-    for (int i = 0; i < from.length(); i++) {
-      int diagonal = row[0]++;
-      for (int j = 1; j < row.length; j++) {
-        int replaced = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
-        diagonal = row[j];
-        row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
-      }
-    }
-    return row[to.length()];
   }
 }

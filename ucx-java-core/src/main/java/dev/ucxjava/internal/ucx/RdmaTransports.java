@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.ucx;
 
 import dev.ucxjava.Transport;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,6 +30,11 @@ public final class RdmaTransports {
 
   public static boolean hostHasDevices() {
     return Files.exists(Path.of("/dev/infiniband"));
+  }
+
+  /** Whether an entry of {@code NET_DEVICES} is an adapter, or a port of one as in mlx5_0:1. */
+  public static boolean isAdapter(String device) {
+    return device.contains(":") || new File("/sys/class/infiniband/" + device).exists();
   }
 
   public boolean any() {

@@ -1,9 +1,17 @@
 package dev.ucxjava.internal.ucx;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** A value of {@code TLS}: "all", a list, or "^" and a list of what to leave out. */
 public record TransportChoice(String value) {
+  /** What the names of UCX's transports, and of their groups, start with. */
+  private static final Set<String> FAMILIES =
+      Set.of(
+          "all self tcp sm shm mm posix sysv cma knem xpmem ib rc ud dc srd gga cuda gdr rocm ze gaudi ugni sockcm rdmacm"
+              .split(" "));
+
   public boolean allowsTcp() {
     return allows("tcp");
   }
@@ -57,12 +65,25 @@ public record TransportChoice(String value) {
   }
 
   private boolean allows(String... names) {
-    boolean negated = value.startsWith("^");
     boolean listed = false;
-    for (String entry : value.substring(negated ? 1 : 0).split(",", -1)) {
-      String bare = entry.replace("\\", "").replace(":aux", "");
-      listed |= bare.equals("all") || List.of(names).contains(bare);
+    for (String entry : entries()) {
+      listed |= entry.equals("all") || List.of(names).contains(entry);
     }
-    return listed != negated;
+    return listed != value.startsWith("^");
+  }
+
+  /** The entries that are no transport in any UCX. */
+  List<String> unknownNames() {
+    List<String> unknown = new ArrayList<>();
+    for (String entry : entries()) {
+      if (!entry.isEmpty() && !FAMILIES.contains(entry.split("_", -1)[0])) {
+        unknown.add(entry);
+      }
+    }
+    return unknown;
+  }
+
+  private String[] entries() {
+    return value.replace("^", "").replace("\\", "").replace(":aux", "").split(",", -1);
   }
 }

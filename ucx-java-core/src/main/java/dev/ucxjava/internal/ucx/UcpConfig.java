@@ -6,6 +6,8 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import dev.ucxjava.Configuration;
 import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
+import dev.ucxjava.internal.loader.IgnoredSetting;
+import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.os.LockLimit;
 import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
@@ -22,7 +24,6 @@ import java.util.regex.Pattern;
 public final class UcpConfig implements AutoCloseable {
   private static final Pattern PRINTED_SIZE = Pattern.compile("(\\d{1,18})([KMGT]?)");
   private static final List<String> UNITS = List.of("", "K", "M", "G", "T");
-  private static final int LONGEST_SEGMENT = 0xffff;
 
   private final MemorySegment handle;
   private final Configuration inForce;
@@ -41,7 +42,9 @@ public final class UcpConfig implements AutoCloseable {
   static synchronized UcpConfig of(
       Map<String, String> options, Map<String, String> deviceDefaults) {
     try (Arena arena = Arena.ofConfined();
-        OptionTrial trial = new OptionTrial(arena)) {
+        OptionTables tables = new OptionTables(arena)) {
+      StrayNames.warnOnce(tables);
+      OptionTrial trial = new OptionTrial(tables, options.keySet());
       options.forEach((key, value) -> trial.apply(key, value, Source.CODE));
       Set<String> chosen = new HashSet<>(options.keySet());
       chosen.addAll(trial.keysChosen());
@@ -60,15 +63,29 @@ public final class UcpConfig implements AutoCloseable {
       defaults.keySet().removeAll(chosen);
       defaults.keySet().removeIf(key -> deviceDefaults.containsKey(key) && !trial.lists(key));
       defaults.forEach((key, value) -> trial.apply(key, value, Source.LIBRARY));
-      requireShortSegments(trial);
+      Configuration inForce = trial.result();
+      Refusals.requireUsable(inForce);
 
       MemorySegment out = arena.allocate(ADDRESS);
       Status.check(
           "reading the UCX_ variables of the environment", Ucp.ucp_config_read(NULL, NULL, out));
-      UcpConfig config = new UcpConfig(out.get(ADDRESS, 0), trial.result());
+      UcpConfig config = new UcpConfig(out.get(ADDRESS, 0), inForce);
       config.modify(trial.settings(), arena);
       return config;
     }
+  }
+
+  /** The variables and the lines of {@code ucx.conf} files that have no effect. */
+  public static synchronized List<IgnoredSetting> ignoredSettings() {
+    UcxLibrary.load();
+    NativeLog.redirect();
+    return UcxLibrary.inCLocale(
+        () -> {
+          try (Arena arena = Arena.ofConfined();
+              OptionTables tables = new OptionTables(arena)) {
+            return StrayNames.ignored(tables, true);
+          }
+        });
   }
 
   /** The bytes of a size as UCX prints it, unless that is a word such as "auto". */
@@ -93,19 +110,11 @@ public final class UcpConfig implements AutoCloseable {
     Ucp.ucp_config_release(handle);
   }
 
-  /** UCX takes a larger size, but a queue's slot holds the length in 16 bits. */
-  private static void requireShortSegments(OptionTrial trial) {
-    for (String key : List.of("SYSV_SEG_SIZE", "POSIX_SEG_SIZE")) {
-      String size = trial.lists(key) ? trial.value(key) : "";
-      if (bytesOf(size).orElse(0) > LONGEST_SEGMENT) {
-        throw new IllegalArgumentException(
-            key + " is " + size + ", but UCX cuts messages short unless it is below 64K");
-      }
-    }
-  }
-
   private void modify(List<Map.Entry<String, String>> settings, Arena arena) {
     for (Map.Entry<String, String> setting : settings) {
+      if (setting.getKey().equals("LOG_LEVEL")) {
+        NativeLog.beforeLevel(setting.getValue());
+      }
       int status =
           Ucp.ucp_config_modify(
               handle, arena.allocateFrom(setting.getKey()), arena.allocateFrom(setting.getValue()));

@@ -51,10 +51,11 @@ public final class UcpContext {
   /** Loads UCX if need be, checks the options, and gives all that would be in force with them. */
   public static Configuration configurationOf(
       Map<String, String> options, Map<String, String> deviceDefaults) {
-    prepare(options);
+    prepare();
     return UcxLibrary.inCLocale(
         () -> {
           try (UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
+            StrayNames.warn(config.inForce());
             return config.inForce();
           }
         });
@@ -63,7 +64,7 @@ public final class UcpContext {
   /** Loads UCX if need be, and makes a context with these options over the environment's. */
   public static UcpContext open(
       Map<String, String> options, Map<String, String> deviceDefaults, boolean remoteMemory) {
-    UcxVersion version = prepare(options);
+    UcxVersion version = prepare();
     return UcxLibrary.inCLocale(() -> initialize(options, deviceDefaults, remoteMemory, version));
   }
 
@@ -81,12 +82,12 @@ public final class UcpContext {
     }
   }
 
-  private static UcxVersion prepare(Map<String, String> options) {
+  private static UcxVersion prepare() {
     UcxVersion version = UcxLibrary.load().version();
     // UCX would pass over each transport that it cannot open.
     Descriptors.require("creating a UCX context", 0);
     EarlyLinking.start();
-    NativeLog.redirect(options.get("LOG_LEVEL"));
+    NativeLog.redirect();
     MemoryEvents.restoreIfNeeded(version);
     return version;
   }
@@ -119,11 +120,18 @@ public final class UcpContext {
         FreshRequests.askFor(parameters);
       }
       MemorySegment out = arena.allocate(ADDRESS);
-      int status = Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out);
+      int status =
+          Refusals.explain(
+              config.inForce(),
+              () -> Ucp.ucp_init_version(1, API_MINOR, parameters, config.handle(), out),
+              IllegalArgumentException::new);
       if (UcxStatus.of(status) == UcxStatus.NO_DEVICE) {
         throw new UcxException(
-            "UCX found no usable transport or device; check the options TLS and NET_DEVICES, and"
-                + " the variables UCX_TLS and UCX_NET_DEVICES",
+            "UCX found no usable transport or device with "
+                + Refusals.quote(config.inForce().option("TLS"))
+                + " and "
+                + Refusals.quote(config.inForce().option("NET_DEVICES"))
+                + "; ucx-java doctor lists those of this host",
             UcxStatus.NO_DEVICE);
       }
       if (UcxStatus.of(status) == UcxStatus.EXCEEDS_LIMIT) {

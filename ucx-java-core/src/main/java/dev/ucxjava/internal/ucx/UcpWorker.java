@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.bindings.ucp.ucp_am_handler_param;
 import dev.ucxjava.internal.bindings.ucp.ucp_request_attr_t;
@@ -89,15 +91,24 @@ public final class UcpWorker {
           "creating a worker",
           WorkerRoom.admit(
               context,
-              () ->
-                  UcxLibrary.inCLocale(
-                      () -> Ucp.ucp_worker_create(contextHandle, parameters, out))));
+              () -> UcxLibrary.inCLocale(() -> create(context, contextHandle, parameters, out))));
       return new UcpWorker(context, out.get(ADDRESS, 0), callbacks, giveRoomBack);
     } catch (RuntimeException e) {
       giveRoomBack.run();
       context.release();
       throw e;
     }
+  }
+
+  private static int create(
+      UcpContext context, MemorySegment handle, MemorySegment parameters, MemorySegment out) {
+    // A transport checks its options only as a worker opens it.
+    return Refusals.explain(
+        context.configuration(),
+        () -> Ucp.ucp_worker_create(handle, parameters, out),
+        reason ->
+            new UcxException(
+                "creating a worker failed, as " + reason, UcxStatus.INVALID_PARAMETER));
   }
 
   public RequestParameters parameters() {

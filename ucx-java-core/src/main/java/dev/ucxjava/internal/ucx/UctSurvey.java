@@ -55,7 +55,7 @@ public final class UctSurvey {
 
   public static List<Component> run() {
     UcxLibrary.load();
-    NativeLog.redirect(null);
+    NativeLog.redirect();
     return UcxLibrary.inCLocale(UctSurvey::withWorker);
   }
 

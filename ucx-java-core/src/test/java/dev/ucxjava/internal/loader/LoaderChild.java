@@ -1,28 +1,44 @@
 package dev.ucxjava.internal.loader;
 
+import static java.lang.foreign.MemoryLayout.sequenceLayout;
+import static java.lang.foreign.MemoryLayout.structLayout;
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.ucxjava.Component;
+import dev.ucxjava.Configuration;
+import dev.ucxjava.Context;
 import dev.ucxjava.UcxUnavailableException;
-import dev.ucxjava.internal.bindings.libc.Libc;
+import dev.ucxjava.Wire;
+import dev.ucxjava.internal.os.Linkage;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
 import java.lang.foreign.ValueLayout;
+import java.lang.reflect.InvocationTargetException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
 /** The programs that the loader's tests run in a fresh JVM; the first argument picks one. */
 final class LoaderChild {
-  private static volatile Object target;
+  private static final int SMALL_STACK = 128 << 10;
+
   private static volatile int sink;
 
   private LoaderChild() {}
@@ -33,9 +49,12 @@ final class LoaderChild {
       case "preload" -> {
         System.load(arguments[1]);
         report();
-        provokeFaults(200_000);
+        overflowStack();
       }
-      case "getenv" -> printVariable(arguments[1]);
+      case "option" -> printOption(arguments[1]);
+      case "heap" -> useTheHeap();
+      case "children" -> Inheritance.print();
+      case "loaders" -> loadInTwoLoaders();
       case "twice" -> failTwice();
       case "faults" -> loadAmidFaults();
       case "hangup" -> awaitHangup();
@@ -60,10 +79,43 @@ final class LoaderChild {
     }
   }
 
-  private static void printVariable(String name) {
-    startUcx();
-    MemorySegment value = Libc.getenv(Arena.global().allocateFrom(name));
-    System.out.println(value.address() == 0 ? "unset" : value.getString(0));
+  private static void printOption(String key) {
+    try (Context context = Context.create()) {
+      Configuration.Option option = context.configuration().option(key);
+      System.out.println(option.value() + " " + option.source());
+    }
+  }
+
+  private static void useTheHeap() throws Throwable {
+    try (var pair = new Pair(Route.TCP, Wire.PLAIN);
+        Arena arena = pair.context.newArena()) {
+      arena.allocate(4 << 20);
+      startUcx();
+      Component.discover();
+      // Of glibc's mallinfo2, the first and fifth words: what it took by sbrk and by mmap.
+      var usage =
+          (MemorySegment)
+              Linkage.libc(
+                      "mallinfo2",
+                      FunctionDescriptor.of(structLayout(sequenceLayout(10, JAVA_LONG))))
+                  .invokeExact((SegmentAllocator) Arena.ofAuto());
+      long bytes = usage.getAtIndex(JAVA_LONG, 0) + usage.getAtIndex(JAVA_LONG, 4);
+      System.out.println("glibc's heap grew by " + (bytes >> 20) + " MiB");
+    }
+  }
+
+  private static void loadInTwoLoaders() throws Exception {
+    UcxLibrary.load();
+    List<URL> classPath = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(":", -1)) {
+      classPath.add(Path.of(entry).toUri().toURL());
+    }
+    try (var second =
+        new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      second.loadClass(Context.class.getName()).getMethod("create").invoke(null);
+    } catch (InvocationTargetException e) {
+      System.out.println(e.getCause());
+    }
   }
 
   private static void failTwice() {
@@ -76,36 +128,32 @@ final class LoaderChild {
     }
   }
 
+  /** A handler that is there only while UCX loads is as deadly as one that stays. */
   private static void loadAmidFaults() throws InterruptedException {
-    var running = new CountDownLatch(2);
-    for (int i = 0; i < 2; i++) {
-      Thread.ofPlatform()
-          .daemon()
-          .start(
-              () -> {
-                running.countDown();
-                provokeFaults(Integer.MAX_VALUE);
-              });
-    }
+    var running = new CountDownLatch(1);
+    var loaded = new AtomicBoolean();
+    Thread faults =
+        Thread.ofPlatform()
+            .daemon()
+            .stackSize(SMALL_STACK)
+            .start(
+                () -> {
+                  while (!loaded.get()) {
+                    overflowStack();
+                    running.countDown();
+                  }
+                });
     running.await();
+    UcxLibrary.load();
+    loaded.set(true);
+    faults.join();
+    System.out.println("loaded");
     startUcx();
-    System.gc();
-    provokeFaults(50_000);
+    overflowStack();
     System.out.println("survived");
   }
 
-  /** The JVM detects a null in compiled code, and a full stack, by taking a SIGSEGV. */
-  private static void provokeFaults(int rounds) {
-    for (int i = 0; i < rounds; i++) {
-      target = i % 10_000 == 9_999 ? null : "text";
-      try {
-        sink = target.hashCode();
-      } catch (NullPointerException e) {
-        overflowStack();
-      }
-    }
-  }
-
+  /** The JVM detects a full stack by taking a SIGSEGV, as it does a null in compiled code. */
   private static void overflowStack() {
     try {
       sink = recurse(Integer.MAX_VALUE);

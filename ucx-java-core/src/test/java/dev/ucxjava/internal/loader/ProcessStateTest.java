@@ -5,28 +5,76 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.Prerequisites;
+import dev.ucxjava.testing.UcxPrefix;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Loading UCX leaves the JVM's signals and locale as they were. */
+/** Loading UCX leaves the JVM's signals, locale, heap and environment as they were. */
 class ProcessStateTest {
   @Test
-  @Timeout(300)
-  void jvmKeepsItsOwnSegmentationFaults() {
+  void jvmKeepsItsOwnSegmentationFaults(@TempDir Path crashes) {
     // Asks for the handlers that UCX installs unasked before version 1.20.
-    var child =
+    var builder =
         ChildProcess.java(LoaderChild.class, "faults")
-            .withoutJvmOption("-XX:TieredStopAtLevel")
             .withoutEnv("UCX_ERROR_SIGNALS")
-            .env("UCX_HANDLE_ERRORS", "bt");
-    for (int round = 0; round < 20; round++) {
-      assertThat(child.run()).isEqualTo("survived\n");
+            .env("UCX_HANDLE_ERRORS", "bt")
+            .under("prlimit", "--core=0")
+            .directory(crashes);
+    assertThat(builder.run()).isEqualTo("loaded\nsurvived\n");
+
+    // The control: with UCX's handler let in, the same child dies.
+    try (var child = builder.env("UCX_ERROR_SIGNALS", "SEGV").start()) {
+      assertThat(child.awaitExit()).isNotZero();
+      assertThat(child.stdout()).doesNotContain("survived");
     }
+  }
+
+  @Test
+  void worksWithJemallocPreloadedAndAllocatesFromIt() {
+    List<Path> folders = SystemLibraries.foldersWith("libjemalloc.so.2");
+    Prerequisites.require(!folders.isEmpty(), "jemalloc");
+    String output =
+        ChildProcess.java(LoaderChild.class, "heap")
+            .env("LD_PRELOAD", folders.getFirst() + "/libjemalloc.so.2")
+            .run();
+
+    assertThat(output).isEqualTo("glibc's heap grew by 0 MiB\n");
+  }
+
+  @Test
+  void aChildProcessGetsNeitherOurVariablesNorOurDescriptors() {
+    String output =
+        ChildProcess.java(LoaderChild.class, "children")
+            .withoutEnv("UCX_MEM_EVENTS")
+            .withoutEnv("UCX_ERROR_SIGNALS")
+            .env("UCX_DEBUG_SIGNO", "0")
+            .env(LibrarySearch.PATH_VARIABLE, UcxPrefix.lib().toString())
+            .run();
+
+    assertThat(output.lines())
+        .containsExactly("by libc: gained [], lost []", "by the JVM: gained [], lost []");
+  }
+
+  @Test
+  void hooksThatWouldAbortTheJvmAreRefused() {
+    String output =
+        ChildProcess.java(LoaderChild.class, "twice").env("UCX_MEM_MMAP_HOOK_MODE", "RELOC").run();
+
+    assertThat(output.lines())
+        .hasSize(2)
+        .allMatch(line -> line.contains("the variable UCX_MEM_MMAP_HOOK_MODE is reloc"));
+  }
+
+  @Test
+  void aSecondClassLoaderIsToldToShareTheFirst() {
+    assertThat(ChildProcess.java(LoaderChild.class, "loaders").run())
+        .contains("UcxUnavailableException", "a parent loader that the applications share")
+        .doesNotContain("install");
   }
 
   @Test
@@ -70,10 +118,11 @@ class ProcessStateTest {
     Files.createDirectory(devices.resolve("infiniband"));
     assertThat(LoadTimeDefaults.hasDeviceThatRegistersMemory(devices)).isTrue();
 
-    var child = ChildProcess.java(LoaderChild.class, "getenv", "UCX_MEM_EVENTS");
+    var child = ChildProcess.java(LoaderChild.class, "option", "MEM_EVENTS");
     assertThat(child.withoutEnv("UCX_MEM_EVENTS").run().strip())
-        .isEqualTo(LoadTimeDefaults.hasDeviceThatRegistersMemory(Path.of("/dev")) ? "unset" : "no");
-    assertThat(child.env("UCX_MEM_EVENTS", "yes").run().strip()).isEqualTo("yes");
+        .isEqualTo(
+            LoadTimeDefaults.hasDeviceThatRegistersMemory(Path.of("/dev")) ? "y UCX" : "n LIBRARY");
+    assertThat(child.env("UCX_MEM_EVENTS", "yes").run().strip()).isEqualTo("y UCX");
   }
 
   @Test

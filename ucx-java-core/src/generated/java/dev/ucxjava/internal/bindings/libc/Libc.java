@@ -621,248 +621,6 @@ public class Libc extends Libc$shared {
         }
     }
 
-    private static class malloc {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Libc.C_POINTER,
-            Libc.C_LONG
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("malloc");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern void *malloc(size_t __size)
-     * }
-     */
-    public static FunctionDescriptor malloc$descriptor() {
-        return malloc.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern void *malloc(size_t __size)
-     * }
-     */
-    public static MethodHandle malloc$handle() {
-        return malloc.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern void *malloc(size_t __size)
-     * }
-     */
-    public static MemorySegment malloc$address() {
-        return malloc.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern void *malloc(size_t __size)
-     * }
-     */
-    public static MemorySegment malloc(long __size) {
-        var mh$ = malloc.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("malloc", __size);
-            }
-            return (MemorySegment)mh$.invokeExact(__size);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class calloc {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Libc.C_POINTER,
-            Libc.C_LONG,
-            Libc.C_LONG
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("calloc");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern void *calloc(size_t __nmemb, size_t __size)
-     * }
-     */
-    public static FunctionDescriptor calloc$descriptor() {
-        return calloc.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern void *calloc(size_t __nmemb, size_t __size)
-     * }
-     */
-    public static MethodHandle calloc$handle() {
-        return calloc.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern void *calloc(size_t __nmemb, size_t __size)
-     * }
-     */
-    public static MemorySegment calloc$address() {
-        return calloc.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern void *calloc(size_t __nmemb, size_t __size)
-     * }
-     */
-    public static MemorySegment calloc(long __nmemb, long __size) {
-        var mh$ = calloc.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("calloc", __nmemb, __size);
-            }
-            return (MemorySegment)mh$.invokeExact(__nmemb, __size);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class free {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
-            Libc.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("free");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern void free(void *__ptr)
-     * }
-     */
-    public static FunctionDescriptor free$descriptor() {
-        return free.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern void free(void *__ptr)
-     * }
-     */
-    public static MethodHandle free$handle() {
-        return free.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern void free(void *__ptr)
-     * }
-     */
-    public static MemorySegment free$address() {
-        return free.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern void free(void *__ptr)
-     * }
-     */
-    public static void free(MemorySegment __ptr) {
-        var mh$ = free.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("free", __ptr);
-            }
-            mh$.invokeExact(__ptr);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class posix_memalign {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Libc.C_INT,
-            Libc.C_POINTER,
-            Libc.C_LONG,
-            Libc.C_LONG
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("posix_memalign");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern int posix_memalign(void **__memptr, size_t __alignment, size_t __size)
-     * }
-     */
-    public static FunctionDescriptor posix_memalign$descriptor() {
-        return posix_memalign.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern int posix_memalign(void **__memptr, size_t __alignment, size_t __size)
-     * }
-     */
-    public static MethodHandle posix_memalign$handle() {
-        return posix_memalign.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern int posix_memalign(void **__memptr, size_t __alignment, size_t __size)
-     * }
-     */
-    public static MemorySegment posix_memalign$address() {
-        return posix_memalign.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern int posix_memalign(void **__memptr, size_t __alignment, size_t __size)
-     * }
-     */
-    public static int posix_memalign(MemorySegment __memptr, long __alignment, long __size) {
-        var mh$ = posix_memalign.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("posix_memalign", __memptr, __alignment, __size);
-            }
-            return (int)mh$.invokeExact(__memptr, __alignment, __size);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
     private static class getenv {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Libc.C_POINTER,
@@ -978,6 +736,66 @@ public class Libc extends Libc$shared {
                 traceDowncall("setenv", __name, __value, __replace);
             }
             return (int)mh$.invokeExact(__name, __value, __replace);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class unsetenv {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Libc.C_INT,
+            Libc.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("unsetenv");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * extern int unsetenv(const char *__name)
+     * }
+     */
+    public static FunctionDescriptor unsetenv$descriptor() {
+        return unsetenv.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * extern int unsetenv(const char *__name)
+     * }
+     */
+    public static MethodHandle unsetenv$handle() {
+        return unsetenv.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * extern int unsetenv(const char *__name)
+     * }
+     */
+    public static MemorySegment unsetenv$address() {
+        return unsetenv.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * extern int unsetenv(const char *__name)
+     * }
+     */
+    public static int unsetenv(MemorySegment __name) {
+        var mh$ = unsetenv.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("unsetenv", __name);
+            }
+            return (int)mh$.invokeExact(__name);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -1346,66 +1164,6 @@ public class Libc extends Libc$shared {
                 traceDowncall("write", __fd, __buf, __n);
             }
             return (long)mh$.invokeExact(__fd, __buf, __n);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class pipe {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Libc.C_INT,
-            Libc.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("pipe");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern int pipe(int __pipedes[2])
-     * }
-     */
-    public static FunctionDescriptor pipe$descriptor() {
-        return pipe.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern int pipe(int __pipedes[2])
-     * }
-     */
-    public static MethodHandle pipe$handle() {
-        return pipe.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern int pipe(int __pipedes[2])
-     * }
-     */
-    public static MemorySegment pipe$address() {
-        return pipe.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern int pipe(int __pipedes[2])
-     * }
-     */
-    public static int pipe(MemorySegment __pipedes) {
-        var mh$ = pipe.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("pipe", __pipedes);
-            }
-            return (int)mh$.invokeExact(__pipedes);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

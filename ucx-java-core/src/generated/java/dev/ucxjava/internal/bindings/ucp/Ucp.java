@@ -209,6 +209,15 @@ public class Ucp extends Ucp$shared {
     public static int UCS_CONFIG_PRINT_DOC() {
         return UCS_CONFIG_PRINT_DOC;
     }
+    private static final int UCS_CONFIG_PRINT_HIDDEN = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.UCS_CONFIG_PRINT_HIDDEN = 8
+     * }
+     */
+    public static int UCS_CONFIG_PRINT_HIDDEN() {
+        return UCS_CONFIG_PRINT_HIDDEN;
+    }
     private static final int UCP_ERR_HANDLING_MODE_NONE = (int)0L;
     /**
      * {@snippet lang=c :

@@ -81,9 +81,8 @@ record LaneOptions(Map<String, String> options, Configuration inForce, boolean h
       transports =
           String.join(",", names.stream().filter(name -> !NOT_RDMA.contains(name)).toList());
     }
-    // UCX names an adapter's port as mlx5_0:1.
     boolean namesNoAdapter =
-        !namedDevices().isEmpty() && namedDevices().stream().noneMatch(name -> name.contains(":"));
+        !namedDevices().isEmpty() && namedDevices().stream().noneMatch(RdmaTransports::isAdapter);
     return namesNoAdapter ? null : narrowed(transports, false);
   }
 
