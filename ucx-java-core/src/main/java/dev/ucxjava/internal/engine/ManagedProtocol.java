@@ -72,6 +72,14 @@ final class ManagedProtocol implements WireProtocol, ManagedNetwork.Sink {
   }
 
   @Override
+  public boolean deliverAtOnce(Lane.User from, long tag, long address, long size) {
+    Connection sender = (Connection) from;
+    return !sender.isConnecting()
+        && WireFormat.isValid(tag)
+        && receiver.deliverAtOnce(sender, tag, address, size);
+  }
+
+  @Override
   public void tagArrived(Lane.User from, long tag, long size, long handle, Standing standing) {
     Connection sender = (Connection) from;
     String violation =

@@ -66,6 +66,9 @@ public interface Lane {
   /** Ends when all that was sent before has left this process. */
   int flush(Transfer flush);
 
+  /** The user has posted a receive, which has or has not found its message. */
+  default void receivePosted(boolean matched) {}
+
   /** Whether the peer can keep a block of ours. For any thread, once it is ready. */
   default boolean sharesMemory() {
     return false;

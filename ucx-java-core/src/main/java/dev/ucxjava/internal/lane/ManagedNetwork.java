@@ -11,6 +11,12 @@ public interface ManagedNetwork extends Network {
    * now or later, and is 0 if there is nothing to fetch.
    */
   interface Sink {
+    /**
+     * Gives a whole tag message to a receive that waits for it, or returns false having done
+     * nothing.
+     */
+    boolean deliverAtOnce(Lane.User from, long tag, long address, long size);
+
     void tagArrived(Lane.User from, long tag, long size, long handle, Arrivals.Standing standing);
 
     /** The header is valid only during this call. */

@@ -99,13 +99,13 @@ public final class Loan extends MemoryOwner {
     return origin;
   }
 
-  static boolean anyOpen() {
-    return anyOpen;
+  static boolean anyIn(MemorySegment.Scope scope) {
+    return anyOpen && OPEN.containsKey(scope);
   }
 
   static @Nullable Loan pinCovering(MemorySegment segment, long offset, long length) {
     // Memory of a scope without loans must not queue for the lock that all threads share.
-    if (!anyOpen || !OPEN.containsKey(segment.scope())) {
+    if (!anyIn(segment.scope())) {
       return null;
     }
     long start = segment.address() + offset;

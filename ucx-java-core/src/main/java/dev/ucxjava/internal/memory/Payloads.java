@@ -3,6 +3,7 @@ package dev.ucxjava.internal.memory;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.jfr.Flight;
 import dev.ucxjava.internal.log.Log;
+import dev.ucxjava.internal.os.HostAddresses;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,6 +19,7 @@ public final class Payloads {
   /** Up to this size a copy is cheaper than finding and retaining the memory's owner. */
   public static final int TINY = 256;
 
+  private static final boolean HAS_GPU = HostAddresses.mayHaveGpu();
   private static final long LARGE_COPY = 1 << 20;
   private static final Thread NOBODY = new Thread(null, null, "ucx-nobody", 0, false);
 
@@ -162,7 +164,7 @@ public final class Payloads {
 
   /** Device segments are confined to another thread, but a loan may be a raw device pointer. */
   private static boolean isSurelyHost(MemorySegment data) {
-    return data.isAccessibleBy(Thread.currentThread()) && !(Loan.anyOpen() && data.isNative());
+    return data.isAccessibleBy(Thread.currentThread()) && !(HAS_GPU && Loan.anyIn(data.scope()));
   }
 
   private static UcxException lost(IllegalStateException cause) {

@@ -272,7 +272,7 @@ public final class PollerCore implements ContextCore.Member {
     MemoryOwner memory = transfers.payloads().forReceiving(into, offset, length);
     Receiver receiver = transfers.receiver();
     receiver
-        .post(receiver.prepare().into(into, offset, length, memory), source, tag, mask)
+        .postAndRead(receiver.prepare().into(into, offset, length, memory), source, tag, mask)
         .attach(events, token);
   }
 

@@ -10,6 +10,7 @@ import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
@@ -270,6 +271,14 @@ public final class ReceiveOperation extends Operation {
 
   public boolean isMatched() {
     return Phase.ALL[phase] != Phase.UNMATCHED;
+  }
+
+  /** Whether so many bytes can simply be copied to it, once it has memory. */
+  boolean takesCopyOf(long length) {
+    return length <= capacity
+        && !isClaim()
+        && (memory == null || memory.kind() == MemoryKind.HOST)
+        && !hasLostItsMemory();
   }
 
   boolean hasLostItsMemory() {

@@ -7,12 +7,14 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.connection.Credit;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.lane.Arrivals.Form;
 import dev.ucxjava.internal.lane.Arrivals.Standing;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +75,19 @@ public final class Receiver {
     return receive;
   }
 
+  /**
+   * As {@link #post}, for a call of the user's. Its lane leaves messages unread for one who takes
+   * them a receive at a time, which spares holding each.
+   */
+  public ReceiveOperation postAndRead(
+      ReceiveOperation receive, @Nullable Connection source, long tag, long mask) {
+    post(receive, source, tag, mask);
+    if (source != null) {
+      source.lane().receivePosted(receive.isMatched());
+    }
+    return receive;
+  }
+
   /** Starts to fetch a message that a driver has claimed, and that is no longer its own after. */
   public ReceiveOperation fetch(ReceiveOperation receive, InboundMessage message) {
     receive.await(message.claimant, message.label, ReceiveOperation.EXACT);
@@ -126,6 +141,24 @@ public final class Receiver {
     return false;
   }
 
+  /** The usual case, in one step: bytes that are here, for a receive into host memory. */
+  public boolean deliverAtOnce(Connection from, long tag, long address, long size) {
+    ReceiveOperation receive = matcher.receiveFor(from, tag);
+    if (receive == null
+        || size > maxMessageSize
+        || !receive.takesCopyOf(size)
+        || !fetcher.findsMemoryAtOnce(receive, size, 0)) {
+      return false;
+    }
+    NativeMemory.copy(address, receive.address(), size);
+    mailbox.countArrival(from, size);
+    receive.match(from, tag, size, Form.TAGGED, mailbox.nextOrder());
+    receive.finish(null);
+    from.flow().window().owe(Credit.costOf(size));
+    from.returnCredit(true);
+    return true;
+  }
+
   /** A tag message has come. */
   public void arrived(
       @Nullable Connection from, long tag, long size, long handle, Standing standing) {
@@ -135,7 +168,7 @@ public final class Receiver {
         && !receive.isClaim()
         && size <= Math.min(receive.capacity(), maxMessageSize)
         && fetcher.findsMemoryAtOnce(receive, size, handle)) {
-      // The usual case needs no record of the message.
+      // It needs no record.
       receive.match(from, tag, size, Form.TAGGED, mailbox.nextOrder());
       fetcher.transfer(receive, Form.TAGGED, handle);
       if (from != null) {

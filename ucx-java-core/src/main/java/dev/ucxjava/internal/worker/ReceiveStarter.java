@@ -40,7 +40,7 @@ final class ReceiveStarter {
     boolean over;
     driver.lock();
     try {
-      over = future.track(receiver.post(prepare(future, into, memory), source, tag, mask));
+      over = future.track(receiver.postAndRead(prepare(future, into, memory), source, tag, mask));
     } finally {
       driver.unlock();
     }

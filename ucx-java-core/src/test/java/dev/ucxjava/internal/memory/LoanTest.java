@@ -74,7 +74,7 @@ class LoanTest {
     first.end();
 
     assertThat(returns).hasValue(1);
-    assertThat(Loan.anyOpen()).isTrue();
+    assertThat(Loan.anyIn(memory.scope())).isTrue();
     assertThat(MemoryOwners.pin(memory, 0, 1000)).isSameAs(second);
     second.end();
   }

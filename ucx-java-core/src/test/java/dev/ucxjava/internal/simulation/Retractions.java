@@ -11,6 +11,11 @@ import dev.ucxjava.internal.transfer.WireFormat;
 /** Tells the model whether the retraction of a send has come in time, which no user can know. */
 record Retractions(ManagedNetwork.Sink engine) implements ManagedNetwork.Sink {
   @Override
+  public boolean deliverAtOnce(Lane.User from, long tag, long address, long size) {
+    return engine.deliverAtOnce(from, tag, address, size);
+  }
+
+  @Override
   public void tagArrived(
       Lane.User from, long tag, long size, long handle, Arrivals.Standing standing) {
     engine.tagArrived(from, tag, size, handle, standing);

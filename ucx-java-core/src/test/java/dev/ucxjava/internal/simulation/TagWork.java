@@ -157,7 +157,7 @@ final class TagWork implements Workload {
         .ifWithdrawn(() -> leave(receive, null))
         .then(_ -> leave(receive, target))
         .watch(
-            receiver.post(
+            receiver.postAndRead(
                 receive.operation, fromAny ? null : end.connection, receive.tag, receive.mask));
   }
 

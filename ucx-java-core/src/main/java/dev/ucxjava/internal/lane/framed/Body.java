@@ -5,6 +5,8 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.Block;
+import dev.ucxjava.internal.memory.MemoryKind;
+import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.memory.Place;
 import dev.ucxjava.internal.os.NativeMemory;
@@ -368,6 +370,17 @@ final class Body {
 
   /** Copies what has come, and has the rest follow. */
   private int redirect(Transfer receive) {
+    MemoryOwner memory = receive.memory();
+    if (block == null
+        && size > 0
+        && isWhole()
+        && few != null
+        && memory != null
+        && memory.kind() == MemoryKind.HOST) {
+      NativeMemory.write(few, 0, receive.address(), size);
+      recycle();
+      return LaneStatus.OK;
+    }
     Cursor opened = framing.open(receive, true);
     boolean copied = opened != null && (arrived == 0 || opened.put(keptAddress(), arrived));
     releaseBlock();

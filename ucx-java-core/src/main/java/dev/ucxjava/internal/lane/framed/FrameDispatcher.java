@@ -55,6 +55,11 @@ final class FrameDispatcher implements FrameReader.Handler {
   }
 
   @Override
+  public boolean deliverAtOnce(long tag, long address, long size) {
+    return framing.sink().deliverAtOnce(lane.user(), tag, address, size);
+  }
+
+  @Override
   public void ranOutOfHeap() {
     lane.giveUp(UcxStatus.NO_MEMORY, null);
   }

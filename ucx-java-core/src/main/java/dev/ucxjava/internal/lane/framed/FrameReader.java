@@ -19,6 +19,9 @@ final class FrameReader {
     @Nullable Body frameArrived(
         FrameType type, long word, long label, long header, boolean bodyIsHere);
 
+    /** As {@link ManagedNetwork.Sink#deliverAtOnce}. */
+    boolean deliverAtOnce(long tag, long address, long size);
+
     void violated(String what);
 
     /** A frame has been lost halfway. It must not allocate. */
@@ -26,6 +29,7 @@ final class FrameReader {
   }
 
   private static final int FRAMES_PER_STEP = 16;
+  private static final long LARGEST_LEFT_UNREAD = 1024;
 
   /** Before the lane is ready, a peer has nothing to send but its hello. */
   private static final long MOST_EARLY_BYTES = 4096;
@@ -46,6 +50,13 @@ final class FrameReader {
   private final Backlog backlog = new Backlog();
   private State state = State.EARLY;
   private boolean parsing;
+
+  /** Whether the user has taken a message since this last left one unread for it. */
+  private boolean beingTaken;
+
+  /** Whether it is among those that the next step gives a turn. */
+  private boolean hasTurn;
+
   private long bytesRead;
 
   /** The bytes of a body that have yet to come, and where they go; nowhere if that is null. */
@@ -93,7 +104,21 @@ final class FrameReader {
     }
   }
 
+  /** A message that was left unread goes straight to the receive. */
+  void receivePosted(boolean matched) {
+    if (matched) {
+      beingTaken = true;
+    } else if (state == State.BEHIND && bodyLeft == 0 && !parsing) {
+      long used = deliver(backlog.address(), backlog.size());
+      if (used > 0 && state == State.BEHIND) {
+        backlog.skip(used);
+        state = backlog.isEmpty() ? State.READING : State.BEHIND;
+      }
+    }
+  }
+
   void catchUp() {
+    hasTurn = false;
     if (state == State.BEHIND) {
       state = State.READING;
       parseBacklog();
@@ -153,7 +178,12 @@ final class FrameReader {
         if (bodyLeft > 0) {
           used = readBody(at, end - at);
         } else if (frames++ < FRAMES_PER_STEP || framing.readsAll()) {
-          used = readFrame(at, end - at);
+          used = deliver(at, end - at);
+          if (used == 0 && leavesUnread(at, end - at)) {
+            fallBehind();
+          } else if (used == 0) {
+            used = readFrame(at, end - at);
+          }
         } else {
           fallBehind();
           break;
@@ -173,6 +203,34 @@ final class FrameReader {
         backlog.free();
       }
     }
+  }
+
+  /** Returns 0 unless the next frame is a whole tag message that a receive has now got. */
+  private long deliver(long at, long available) {
+    long size = sizeOfWholeTag(at, available);
+    if (size < 0
+        || !handler.deliverAtOnce(
+            NativeMemory.getLong(at + Long.BYTES), at + FrameType.HEAD_SIZE, size)) {
+      return 0;
+    }
+    beingTaken = true;
+    return FrameType.HEAD_SIZE + size;
+  }
+
+  /** Whether the next frame can wait a step for its receive, which costs less than holding it. */
+  private boolean leavesUnread(long at, long available) {
+    long size = beingTaken && !framing.readsAll() ? sizeOfWholeTag(at, available) : -1;
+    beingTaken = false;
+    return size >= 0 && size <= LARGEST_LEFT_UNREAD;
+  }
+
+  private static long sizeOfWholeTag(long at, long available) {
+    if (available < FrameType.HEAD_SIZE) {
+      return -1;
+    }
+    long word = NativeMemory.getLong(at);
+    long size = FrameType.bodySize(word);
+    return FrameType.isPlainTag(word) && size <= available - FrameType.HEAD_SIZE ? size : -1;
   }
 
   /** Returns 0 unless the head and the header are whole. */
@@ -228,7 +286,10 @@ final class FrameReader {
 
   private void fallBehind() {
     state = State.BEHIND;
-    framing.fellBehind(this);
+    if (!hasTurn) {
+      hasTurn = true;
+      framing.fellBehind(this);
+    }
   }
 
   private void violate(String what) {

@@ -69,6 +69,11 @@ enum FrameType {
     return (word | PLACED) + ((long) Place.SIZE << HEADER_SHIFT);
   }
 
+  /** Whether it starts a {@link #TAG} frame with no flag and no header. */
+  static boolean isPlainTag(long word) {
+    return (word & ((1 << SIZE_SHIFT) - 1)) == 0;
+  }
+
   static long bodySize(long word) {
     return word >>> SIZE_SHIFT;
   }

@@ -210,6 +210,11 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   }
 
   @Override
+  public final void receivePosted(boolean matched) {
+    reader.receivePosted(matched);
+  }
+
+  @Override
   public final boolean sharesMemory() {
     return pipe != null && pipe.neighbour() != null;
   }

@@ -45,6 +45,10 @@ public final class Framing {
   private int started;
   private int inFlight;
   private boolean readsAll;
+
+  /** Now and then all is read, so that a slow taker holds nothing else up for long. */
+  private boolean ticked;
+
   private ManagedNetwork.@Nullable Sink sink;
 
   /** From {@code rendezvousThreshold}, if that is under 1 MiB, a body waits to be asked for. */
@@ -68,7 +72,8 @@ public final class Framing {
 
   /** Starts a step: each lane that is behind reads its share. Returns whether there was any. */
   public boolean catchUp(boolean all) {
-    readsAll = all;
+    readsAll = all || ticked;
+    ticked = false;
     int due = behind.size();
     for (int i = 0; i < due; i++) {
       behind.remove().catchUp();
@@ -92,6 +97,7 @@ public final class Framing {
   }
 
   public void tick() {
+    ticked = true;
     if (unasked.isEmpty()) {
       bodies.shrink();
     }

@@ -76,6 +76,14 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
     }
   }
 
+  /** Serves its socket, whether or not that is ready, and returns whether any bytes moved. */
+  boolean readNow() {
+    long before = signsOfLife();
+    boolean backedUp = isBackedUp();
+    ready();
+    return signsOfLife() != before || backedUp != isBackedUp();
+  }
+
   void tick(long now) {
     phaseBegan = phaseBegan < 0 ? now : phaseBegan;
     try {

@@ -55,6 +55,9 @@ public final class SocketNetwork implements ManagedNetwork {
   /** Whether some socket is in the middle of an exchange, so that each step has to look. */
   private boolean socketsAreBusy;
 
+  /** The only such socket, if it carries data. Reading it at once spares the call that asks. */
+  private @Nullable SocketLane sole;
+
   public SocketNetwork(UcxContexts contexts, Terms terms, Executor later) {
     this.contexts = contexts;
     this.framing = contexts.newFraming();
@@ -166,10 +169,13 @@ public final class SocketNetwork implements ManagedNetwork {
   public boolean progress(boolean all) {
     boolean worked = framing.catchUp(all);
     worked |= hubs.progress();
-    if (socketsAreBusy || pollDue) {
+    if (sole != null && !pollDue) {
+      worked |= sole.readNow();
+    } else if (socketsAreBusy || pollDue) {
       // What one look has found is often followed by more.
-      pollDue = epoll.dispatch();
-      worked |= pollDue;
+      boolean found = epoll.dispatch();
+      pollDue = found && sole == null;
+      worked |= found;
     }
     for (int left = due.size(); left > 0; left--) {
       due.remove().run();
@@ -293,6 +299,7 @@ public final class SocketNetwork implements ManagedNetwork {
 
   void opening(SocketLane lane) {
     opening.add(lane);
+    sole = null;
     socketsAreBusy = true;
   }
 
@@ -302,6 +309,7 @@ public final class SocketNetwork implements ManagedNetwork {
     }
     opening.remove(lane);
     socketsAreBusy = !opening.isEmpty() || !carryingData.isEmpty();
+    sole = opening.isEmpty() && carryingData.size() == 1 ? carryingData.iterator().next() : null;
   }
 
   void closed(SocketLane lane) {
