@@ -168,7 +168,8 @@ class BenchTest {
 
   @Test
   void watchesIdleWorkersOnEachLane() {
-    String json = Cli.run("bench compare idle-cpu --format json --rounds 1 --round-time 10ms");
+    String json =
+        Cli.run("bench compare idle-cpu --format json --rounds 1 --round-time 10ms --warm-up 1ms");
 
     JsonObject row = json(json).getAsJsonArray("rows").get(0).getAsJsonObject();
     List<String> lanes = column(row, "figures", "transport");

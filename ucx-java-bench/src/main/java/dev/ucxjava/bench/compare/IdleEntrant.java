@@ -28,6 +28,7 @@ final class IdleEntrant implements Entrant {
   private String transport = "";
   private Map<Path, Long> nanosByThread = Map.of();
   private long since;
+  private boolean warm;
 
   IdleEntrant(Stage stage) {
     this.stage = stage;
@@ -38,14 +39,35 @@ final class IdleEntrant implements Entrant {
     close();
     pair = Child.start(stage.program(IdlePair.class, List.of(String.valueOf(size))));
     transport = pair.awaitLine(IdlePair.IDLE_ON, stage.timeout());
-    nanosByThread = nanosByThread(pair);
     since = System.nanoTime();
+    warm = false;
   }
 
   @Override
   public Sample round() {
+    if (!warm) {
+      // The timers' code runs so seldom that the JIT compilers work on it for ten seconds or so.
+      var _ = watchFor(stage.warmUpLimit());
+      warm = true;
+    }
+    return watchFor(stage.roundTime().multipliedBy(TURNS_IN_A_ROUND));
+  }
+
+  @Override
+  public String transport() {
+    return transport;
+  }
+
+  @Override
+  public void close() {
+    if (pair != null) {
+      pair.close();
+    }
+  }
+
+  /** The length counts from the last look. */
+  private Sample watchFor(Duration length) {
     Child watched = Objects.requireNonNull(pair);
-    Duration length = stage.roundTime().multipliedBy(TURNS_IN_A_ROUND);
     if (watched.awaitExit(length.minusNanos(System.nanoTime() - since)).isPresent()) {
       throw Failure.failed(watched + " has ended");
     }
@@ -59,18 +81,6 @@ final class IdleEntrant implements Entrant {
             .mapToLong(thread -> thread.getValue() - before.getOrDefault(thread.getKey(), 0L))
             .sum();
     return new Sample(1e9 * used / (since - start), 0);
-  }
-
-  @Override
-  public String transport() {
-    return transport;
-  }
-
-  @Override
-  public void close() {
-    if (pair != null) {
-      pair.close();
-    }
   }
 
   /** From the scheduler: a process's own total counts in steps of 10 ms. */
