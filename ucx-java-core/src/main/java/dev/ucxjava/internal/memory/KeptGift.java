@@ -54,8 +54,11 @@ record KeptGift(BufferPool pool, Place place, MemorySegment guardMemory) impleme
   public void takeBack(Block block) {
     MemoryOwners.unregister(block.scope());
     pool.stopCounting(block.capacity(), block.use());
-    Guard.set(guard(), 0);
-    Reference.reachabilityFence(guardMemory);
+    try {
+      Guard.set(guard(), 0);
+    } finally {
+      Reference.reachabilityFence(guardMemory);
+    }
   }
 
   /** It goes on as it came, and so still returns to its first owner. */
