@@ -16,6 +16,9 @@ final class Chunks {
   /** Small enough to stay in the cache between the sender's copy and the receiver's. */
   static final int MOST_BYTES = 256 << 10;
 
+  /** What a chunk costs beside its bytes, so that tiny ones fill a buffer too. */
+  static final int OVERHEAD = 256;
+
   /** Below this size, core's copy costs less than a loan. */
   private static final int LOAN_FROM = 4 << 10;
 

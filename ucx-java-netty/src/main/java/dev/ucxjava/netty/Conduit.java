@@ -63,6 +63,7 @@ final class Conduit {
   void attach(SocketChannelConfig config, Runnable prompt) {
     promptChannel = prompt;
     inflow.start(config);
+    outflow.start(config);
     promptHome();
   }
 
@@ -141,7 +142,7 @@ final class Conduit {
       opened = true;
       promptChannel.run();
     }
-    if (linger != null) {
+    if (linger != null || outflow.hasQueued()) {
       advance();
     }
   }

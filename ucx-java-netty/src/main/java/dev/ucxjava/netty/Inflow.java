@@ -20,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * receive buffer's size; the rest stay with the link, where they hold the sender's credit.
  */
 final class Inflow {
-  /** What a chunk costs beside its bytes, so that tiny ones fill the buffer too. */
-  private static final int OVERHEAD = 256;
-
   /** How the link's input ended: in order if there is no failure. */
   record End(@Nullable IOException failure) {}
 
@@ -60,7 +57,7 @@ final class Inflow {
     this.link = link;
   }
 
-  /** Receives count down from zero, and sends up. */
+  /** Receives have negative tokens. */
   static boolean owns(long token) {
     return token < 0;
   }
@@ -78,7 +75,7 @@ final class Inflow {
   @Nullable ByteBuf take() {
     ByteBuf chunk = arrived.poll();
     if (chunk != null) {
-      buffered.addAndGet(-chunk.readableBytes() - OVERHEAD);
+      buffered.addAndGet(-chunk.readableBytes() - Chunks.OVERHEAD);
     }
     return chunk;
   }
@@ -198,6 +195,6 @@ final class Inflow {
       throw e;
     }
     fetches.add(new Fetch(chunk, size, token));
-    buffered.addAndGet(size + OVERHEAD);
+    buffered.addAndGet(size + Chunks.OVERHEAD);
   }
 }

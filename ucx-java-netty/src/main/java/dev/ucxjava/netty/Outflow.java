@@ -4,6 +4,7 @@ import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Link;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.socket.SocketChannelConfig;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -14,8 +15,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * The chunks on their way from a channel to its link. A chunk is <em>settled</em>, and its writes
  * may succeed, once UCX has it and needs none of the user's memory for it; they settle in order.
+ *
+ * <p>A link goes on taking sends for a peer that has stopped reading, and keeps them unfinished. So
+ * it is given no more of those than the send buffer holds.
  */
 final class Outflow {
+  /** A token's low bits are its chunk's size, so that a send's end needs no search. */
+  private static final int SIZE_BITS =
+      Integer.SIZE - Integer.numberOfLeadingZeros(Chunks.MOST_BYTES);
+
   private static final class Chunk {
     final ByteBuf bytes;
     final int size;
@@ -34,8 +42,12 @@ final class Outflow {
   private final Link link;
   private final Queue<Chunk> queued = new ConcurrentLinkedQueue<>();
   private final ArrayDeque<Chunk> unsettled = new ArrayDeque<>();
-  private long lastToken;
-  private int sendsUnderWay;
+  private long sends;
+
+  /** The size of the unfinished sends, each with its overhead. */
+  private long underWay;
+
+  private volatile @Nullable SocketChannelConfig config;
   private volatile long settledBytes;
   private volatile @Nullable IOException failure;
 
@@ -45,6 +57,10 @@ final class Outflow {
   }
 
   // For the channel's thread.
+
+  void start(SocketChannelConfig channelConfig) {
+    config = channelConfig;
+  }
 
   /**
    * Takes over a chunk that is one piece of memory.
@@ -74,7 +90,7 @@ final class Outflow {
 
   // For the home loop.
 
-  /** Sends for as long as the link has room, and returns whether there is news for the channel. */
+  /** Sends for as long as there is room, and returns whether there is news for the channel. */
   boolean post() {
     boolean posted = false;
     for (Chunk chunk = queued.peek(); chunk != null && failure == null; chunk = queued.peek()) {
@@ -82,11 +98,11 @@ final class Outflow {
         fail(IoFailures.peerGone());
         return true;
       }
-      if (!send(chunk)) {
+      if (isFull() || !send(chunk)) {
         break;
       }
       queued.remove().bytes.release();
-      sendsUnderWay++;
+      underWay += chunk.size + Chunks.OVERHEAD;
       unsettled.add(chunk);
       settle();
       posted = true;
@@ -96,7 +112,7 @@ final class Outflow {
 
   /** Notes that a send has succeeded, and returns whether chunks have settled by that. */
   boolean ended(long token) {
-    sendsUnderWay--;
+    underWay -= (token & ((1 << SIZE_BITS) - 1)) + Chunks.OVERHEAD;
     if (unsettled.isEmpty()) {
       return false;
     }
@@ -107,7 +123,7 @@ final class Outflow {
   }
 
   boolean isDelivered() {
-    return queued.isEmpty() && sendsUnderWay == 0;
+    return queued.isEmpty() && underWay == 0;
   }
 
   void fail(IOException cause) {
@@ -117,8 +133,13 @@ final class Outflow {
     dropQueued();
   }
 
+  private boolean isFull() {
+    SocketChannelConfig settings = config;
+    return settings != null && underWay > 0 && underWay >= settings.getSendBufferSize();
+  }
+
   private boolean send(Chunk chunk) {
-    chunk.token = ++lastToken;
+    chunk.token = ((++sends << SIZE_BITS) | chunk.size) & Long.MAX_VALUE;
     MemorySegment memory = MemorySegment.ofBuffer(chunk.bytes.nioBuffer());
     if (!Chunks.isWorthALoan(memory)) {
       return link.send(Chunks.TAG, memory, 0, chunk.size, chunk.token);

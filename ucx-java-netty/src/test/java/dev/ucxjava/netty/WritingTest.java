@@ -18,6 +18,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Gathering, zero copy, order and back-pressure. */
 class WritingTest extends ChannelFixture {
@@ -108,6 +109,7 @@ class WritingTest extends ChannelFixture {
   void aReaderThatStopsMakesTheWriterUnwritable(Route route) {
     connect(smallWindows(route), false);
     child.config().setOption(ChannelOption.SO_RCVBUF, 64 << 10);
+    client.config().setOption(ChannelOption.SO_SNDBUF, 256 << 10);
     byte[] all = pattern(8 * MIB);
     int size = 1024;
     int written = 0;
@@ -127,6 +129,30 @@ class WritingTest extends ChannelFixture {
     atChild.expectPattern(all.length);
     done(rest);
     until("the writer may go on", client::isWritable);
+  }
+
+  /** The link takes sends again after a tenth of a second, so the wait here is several of those. */
+  @ParameterizedTest
+  @ValueSource(ints = {200, 20_000, 100_000})
+  void aWriterThatHeedsWritabilityStopsWithinTheBuffers(int size) throws InterruptedException {
+    connect(smallWindows(Route.SHARED_MEMORY), false);
+    child.config().setOption(ChannelOption.SO_RCVBUF, 64 << 10);
+    client.config().setOption(ChannelOption.SO_SNDBUF, 256 << 10);
+    byte[] all = pattern(8 * MIB);
+    int written = 0;
+    for (int idle = 0; idle < 40 && written + size <= all.length; idle++) {
+      if (client.isWritable()) {
+        client.writeAndFlush(direct(all, written, size));
+        written += size;
+        idle = 0;
+      } else {
+        Thread.sleep(10);
+      }
+    }
+    // Each of the three buffers and the water mark may be passed by a chunk.
+    assertThat(written).isLessThan(3 * MIB / 2);
+    child.config().setAutoRead(true);
+    atChild.expectPattern(written);
   }
 
   @Test
