@@ -3,14 +3,17 @@ package dev.ucxjava.netty;
 import dev.ucxjava.Context;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.netty.util.internal.logging.InternalLogger;
 import io.netty.util.internal.logging.InternalLoggerFactory;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashSet;
@@ -24,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Drives a UCX worker from a Netty event loop, with no thread of its own. After activity the loop
  * spins briefly, and then sleeps until UCX or a task wakes it.
+ *
+ * <p>The loop also serves Netty's NIO channels, such as a DNS resolver's. The first of them starts
+ * a thread that waits for their sockets.
  */
 public final class UcxIoHandler implements IoHandler {
   private static final InternalLogger log = InternalLoggerFactory.getInstance(UcxIoHandler.class);
@@ -42,6 +48,7 @@ public final class UcxIoHandler implements IoHandler {
   private final long spinNanos;
   private final Set<ChannelHandle> handles = new HashSet<>();
   private final ArrayDeque<ChannelHandle> due = new ArrayDeque<>();
+  private @Nullable NioChannels nioChannels;
   private boolean wasBusy;
   private volatile boolean woken;
 
@@ -79,6 +86,7 @@ public final class UcxIoHandler implements IoHandler {
    */
   public static IoHandlerFactory newFactory(
       Context context, Duration spinTime, Consumer<Worker.Builder> settings) {
+    NettyVersion.require();
     Objects.requireNonNull(context, "context");
     Objects.requireNonNull(settings, "settings");
     if (spinTime.isNegative()) {
@@ -111,6 +119,9 @@ public final class UcxIoHandler implements IoHandler {
 
   @Override
   public IoRegistration register(IoHandle handle) {
+    if (handle instanceof NioIoHandle nio) {
+      return registerNio(nio);
+    }
     if (!(handle instanceof ChannelHandle channel)) {
       throw new IllegalArgumentException("a UCX event loop cannot serve " + handle);
     }
@@ -128,16 +139,22 @@ public final class UcxIoHandler implements IoHandler {
 
   @Override
   public boolean isCompatible(Class<? extends IoHandle> handleType) {
-    return ChannelHandle.class.equals(handleType);
+    return ChannelHandle.class.equals(handleType) || NioIoHandle.class.isAssignableFrom(handleType);
   }
 
   @Override
   public void prepareToDestroy() {
     List.copyOf(handles).forEach(ChannelHandle::close);
+    if (nioChannels != null) {
+      nioChannels.closeChannels();
+    }
   }
 
   @Override
   public void destroy() {
+    if (nioChannels != null) {
+      nioChannels.close();
+    }
     links.close("the event loop that carried it has shut down");
   }
 
@@ -147,6 +164,17 @@ public final class UcxIoHandler implements IoHandler {
 
   void forget(ChannelHandle handle) {
     handles.remove(handle);
+  }
+
+  private IoRegistration registerNio(NioIoHandle handle) {
+    try {
+      if (nioChannels == null) {
+        nioChannels = NioChannels.start(executor);
+      }
+      return nioChannels.register(handle);
+    } catch (IOException e) {
+      throw new ChannelException("a NIO channel could not be registered", e);
+    }
   }
 
   private int awaitEvents(long limit) {

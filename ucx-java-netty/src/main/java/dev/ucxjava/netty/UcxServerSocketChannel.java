@@ -40,8 +40,15 @@ public final class UcxServerSocketChannel extends AbstractServerChannel
   private volatile boolean readPending;
   private volatile boolean closed;
 
-  /** A channel that is not bound. */
-  public UcxServerSocketChannel() {}
+  /**
+   * A channel that is not bound.
+   *
+   * @throws IllegalStateException if Netty is older than 4.2
+   */
+  public UcxServerSocketChannel() {
+    NettyVersion.require();
+    super();
+  }
 
   @Override
   public ServerSocketChannelConfig config() {

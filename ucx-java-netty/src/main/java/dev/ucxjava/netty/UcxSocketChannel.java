@@ -63,8 +63,13 @@ public final class UcxSocketChannel extends AbstractChannel implements SocketCha
   private volatile @Nullable InetSocketAddress remote;
   private volatile boolean outputShutDown;
 
-  /** A channel that is not connected. */
+  /**
+   * A channel that is not connected.
+   *
+   * @throws IllegalStateException if Netty is older than 4.2
+   */
   public UcxSocketChannel() {
+    NettyVersion.require();
     super(null);
   }
 

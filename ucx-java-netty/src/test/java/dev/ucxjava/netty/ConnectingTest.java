@@ -1,6 +1,7 @@
 package dev.ucxjava.netty;
 
 import static dev.ucxjava.testing.Waits.await;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -26,6 +27,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.time.Duration;
@@ -54,6 +56,24 @@ class ConnectingTest extends ChannelFixture {
       assertThat(atClient.active).isNotDone();
       assertThat(atClient.failures).isEmpty();
     }
+  }
+
+  @Test
+  void anHttpProbeIsClosedAndNeverBecomesAChannel() throws IOException {
+    bind(loops.server().childHandler(atChild));
+    try (Socket probe = new Socket()) {
+      // Well short of the connect timeout, after which any stranger is closed.
+      probe.setSoTimeout(5_000);
+      probe.connect(server.localAddress());
+      probe.getOutputStream().write("GET / HTTP/1.0\r\n\r\n".getBytes(US_ASCII));
+      try {
+        assertThat(probe.getInputStream().read()).isEqualTo(-1);
+      } catch (SocketException e) {
+        assertThat(e).hasMessage("Connection reset");
+      }
+    }
+    assertThat(atChild.active).isNotDone();
+    done(loops.client().handler(atClient).connect(server.localAddress()));
   }
 
   @Test
