@@ -35,8 +35,11 @@ public final class Gift extends MemoryOwner {
   @Override
   protected void free() {
     block.home.pool().stopCounting(block.capacity(), use);
-    var _ = Guard.replace(guard, place.seal, 0);
-    Reference.reachabilityFence(block);
+    try {
+      var _ = Guard.replace(guard, place.seal, 0);
+    } finally {
+      Reference.reachabilityFence(block);
+    }
   }
 
   @Override
