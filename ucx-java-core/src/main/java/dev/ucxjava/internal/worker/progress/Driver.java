@@ -269,7 +269,7 @@ public final class Driver {
         return settled.poll();
       }
       agenda.deferDelivery(promise, threading.completionExecutor());
-      settled.poll();
+      var _ = settled.poll();
     }
     return null;
   }
