@@ -6,7 +6,6 @@ import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.loader.UserSettings;
 import dev.ucxjava.internal.loader.WrittenSetting;
-import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.log.Printable;
 import dev.ucxjava.internal.ucx.OptionTable.Scope;
 import dev.ucxjava.internal.ucx.abi.Status;
@@ -30,6 +29,7 @@ final class OptionTrial {
   private final boolean prefixes;
   private final Map<String, Option> inForce = new LinkedHashMap<>();
   private final Set<String> variables = new HashSet<>();
+  private final List<String> sideEffects = new ArrayList<>();
   private final List<Map.Entry<String, String>> settings = new ArrayList<>();
 
   /**
@@ -78,7 +78,7 @@ final class OptionTrial {
       if (known) {
         changed.remove(key);
         if (!spelling.equals(key) && !changed.isEmpty()) {
-          Log.warn("On this UCX the option " + key + " also sets " + changed);
+          sideEffects.add("On this UCX the option " + key + " also sets " + changed);
         }
         settings.add(Map.entry(spelling, value));
         return;
@@ -111,6 +111,11 @@ final class OptionTrial {
   /** What to hand to UCP, in order. */
   List<Map.Entry<String, String>> settings() {
     return settings;
+  }
+
+  /** A sentence for each setting that changes more than its key. */
+  List<String> sideEffects() {
+    return sideEffects;
   }
 
   Configuration result() {

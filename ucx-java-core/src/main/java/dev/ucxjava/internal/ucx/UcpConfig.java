@@ -8,6 +8,7 @@ import dev.ucxjava.Configuration.Source;
 import dev.ucxjava.internal.bindings.ucp.Ucp;
 import dev.ucxjava.internal.loader.IgnoredSetting;
 import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.os.LockLimit;
 import dev.ucxjava.internal.ucx.abi.Status;
 import java.lang.foreign.Arena;
@@ -27,8 +28,10 @@ public final class UcpConfig implements AutoCloseable {
 
   private final MemorySegment handle;
   private final Configuration inForce;
+  private final List<String> sideEffects;
 
-  private UcpConfig(MemorySegment handle, Configuration inForce) {
+  private UcpConfig(MemorySegment handle, Configuration inForce, List<String> sideEffects) {
+    this.sideEffects = sideEffects;
     this.handle = handle;
     this.inForce = inForce;
   }
@@ -69,7 +72,7 @@ public final class UcpConfig implements AutoCloseable {
       MemorySegment out = arena.allocate(ADDRESS);
       Status.check(
           "reading the UCX_ variables of the environment", Ucp.ucp_config_read(NULL, NULL, out));
-      UcpConfig config = new UcpConfig(out.get(ADDRESS, 0), inForce);
+      UcpConfig config = new UcpConfig(out.get(ADDRESS, 0), inForce, trial.sideEffects());
       config.modify(trial.settings(), arena);
       return config;
     }
@@ -95,6 +98,14 @@ public final class UcpConfig implements AutoCloseable {
         ? OptionalLong.of(
             (long) (Long.parseLong(size.group(1)) * Math.pow(1024, UNITS.indexOf(size.group(2)))))
         : OptionalLong.empty();
+  }
+
+  /**
+   * For the user's own options. Those that the library has narrowed would repeat it, or mislead.
+   */
+  void logWarnings() {
+    sideEffects.forEach(Log::warn);
+    StrayNames.warn(inForce);
   }
 
   MemorySegment handle() {

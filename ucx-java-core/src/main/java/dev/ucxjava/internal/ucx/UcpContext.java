@@ -55,7 +55,7 @@ public final class UcpContext {
     return UcxLibrary.inCLocale(
         () -> {
           try (UcpConfig config = UcpConfig.of(options, deviceDefaults)) {
-            StrayNames.warn(config.inForce());
+            config.logWarnings();
             return config.inForce();
           }
         });
