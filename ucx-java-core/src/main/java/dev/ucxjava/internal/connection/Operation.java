@@ -52,7 +52,7 @@ public abstract class Operation extends Transfer {
   }
 
   /** Has the result reported, now if there is one. The token is for the outcome's own use. */
-  public final void attach(Outcome outcome, long token) {
+  public void attach(Outcome outcome, long token) {
     this.token = token;
     if (isOver()) {
       outcome.ended(this);
@@ -164,6 +164,12 @@ public abstract class Operation extends Transfer {
     } else {
       giveUpAt(operations.clock().after(Connection.GRACE));
     }
+  }
+
+  /** Reports it once more, for one of several calls that it stands for. */
+  protected final void reportAs(Outcome listener, long itsToken) {
+    token = itsToken;
+    listener.ended(this);
   }
 
   protected final void letRunUnobserved() {

@@ -41,6 +41,7 @@ public final class Sender {
   private final Spares<SendOperation> spares = new Spares<>();
   private final long shortBytes =
       NativeMemory.allocateZeroed(Lane.HEADROOM + SHORT) + Lane.HEADROOM;
+  private final Spares<SendBatch> spareBatches = new Spares<>();
   private final SentAtOnce sentAtOnce;
 
   /** A short send is over before anybody sees it, so one object stands for all of them. */
@@ -50,8 +51,7 @@ public final class Sender {
     }
 
     Operation count(Connection to, long headerSize, long length) {
-      to.traffic().sent(length);
-      to.flow().window().spend(Credit.costOf(headerSize + length));
+      countWhole(to, headerSize, length);
       concern(to);
       return this;
     }
@@ -100,7 +100,11 @@ public final class Sender {
       @Nullable MemoryOwner memory) {
     if (memory == null && mayGoShort(to, 0, size)) {
       NativeMemory.write(data, offset, shortBytes, size);
-      if (to.lane().trySendTagged(tag, shortBytes, size)) {
+      Lane lane = to.lane();
+      if (lane.isGathering()) {
+        return gather(to, tag, size);
+      }
+      if (lane.trySendTagged(tag, shortBytes, size)) {
         return sentAtOnce.count(to, 0, size);
       }
     }
@@ -233,6 +237,23 @@ public final class Sender {
     if (operations.isClosed() || !spares.keep(send)) {
       send.free();
     }
+  }
+
+  private Operation gather(Connection to, long tag, long size) {
+    SendBatch batch = (SendBatch) to.lane().batch();
+    if (batch == null) {
+      batch = spareBatches.take();
+      batch = batch != null ? batch : new SendBatch(operations, spareBatches);
+      batch.start(to);
+    }
+    to.lane().gatherTagged(tag, shortBytes, size);
+    countWhole(to, 0, size);
+    return batch;
+  }
+
+  private static void countWhole(Connection to, long headerSize, long size) {
+    to.traffic().sent(size);
+    to.flow().window().spend(Credit.costOf(headerSize + size));
   }
 
   private static boolean admits(Connection to, long size, boolean follows) {

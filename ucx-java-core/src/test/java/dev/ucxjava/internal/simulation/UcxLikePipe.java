@@ -1,5 +1,6 @@
 package dev.ucxjava.internal.simulation;
 
+import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.MemoryKind;
@@ -42,6 +43,14 @@ final class UcxLikePipe extends SocketLikePipe {
       out.write(address, size);
     }
     return taken;
+  }
+
+  @Override
+  public boolean tryWriteTagged(long tag, long address, long size) {
+    long head = address - Lane.HEADROOM;
+    NativeMemory.putLong(head, size << 22);
+    NativeMemory.putLong(head + Long.BYTES, tag);
+    return tryWrite(head, Lane.HEADROOM + size);
   }
 
   @Override

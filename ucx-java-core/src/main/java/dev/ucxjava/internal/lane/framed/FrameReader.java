@@ -87,6 +87,24 @@ final class FrameReader {
     return state == State.BEHIND;
   }
 
+  /** Takes a tag message that has come outside the stream, unless that has to be read first. */
+  boolean deliverAtOnce(long tag, long address, long size) {
+    if (state != State.READING || bodyLeft > 0 || !backlog.isEmpty()) {
+      return false;
+    }
+    try {
+      if (!handler.deliverAtOnce(tag, address, size)) {
+        return false;
+      }
+    } catch (OutOfMemoryError e) {
+      handler.ranOutOfHeap();
+      throw e;
+    }
+    bytesRead += FrameType.HEAD_SIZE + size;
+    beingTaken = true;
+    return true;
+  }
+
   void received(long address, long size) {
     bytesRead += size;
     if (state == State.READING && backlog.isEmpty()) {
@@ -174,19 +192,13 @@ final class FrameReader {
       long end = address + size;
       int frames = 0;
       while (at < end && state == State.READING) {
-        long used;
-        if (bodyLeft > 0) {
-          used = readBody(at, end - at);
-        } else if (frames++ < FRAMES_PER_STEP || framing.readsAll()) {
-          used = deliver(at, end - at);
-          if (used == 0 && leavesUnread(at, end - at)) {
-            fallBehind();
-          } else if (used == 0) {
-            used = readFrame(at, end - at);
-          }
-        } else {
+        long used = bodyLeft > 0 ? readBody(at, end - at) : deliver(at, end - at);
+        if (used == 0
+            && !framing.readsAll()
+            && (frames++ >= FRAMES_PER_STEP || leavesUnread(at, end - at))) {
           fallBehind();
-          break;
+        } else if (used == 0) {
+          used = readFrame(at, end - at);
         }
         if (used == 0) {
           break;
@@ -219,7 +231,7 @@ final class FrameReader {
 
   /** Whether the next frame can wait a step for its receive, which costs less than holding it. */
   private boolean leavesUnread(long at, long available) {
-    long size = beingTaken && !framing.readsAll() ? sizeOfWholeTag(at, available) : -1;
+    long size = beingTaken ? sizeOfWholeTag(at, available) : -1;
     beingTaken = false;
     return size >= 0 && size <= LARGEST_LEFT_UNREAD;
   }

@@ -21,6 +21,9 @@ final class FrameWriter {
   /** Far more than an honest peer can ask for at once. */
   private static final int MOST_QUEUED = 1 << 20;
 
+  /** From so many frames in a row that could not go alone, it gathers the next ones. */
+  private static final int LEAST_BURST = 4;
+
   private final Framing framing;
   private final Pipe pipe;
   private final Pipe.Ends lane;
@@ -45,9 +48,17 @@ final class FrameWriter {
   /** The transfer whose call is on the stack, until it ends; that call then reports it. */
   private @Nullable Transfer posting;
 
+  /** What stands for the short sends in the chunk, while it is gathering. */
+  private @Nullable Outgoing batch;
+
+  /** How many frames have been written since it was last idle. */
+  private int burst;
+
   private enum State {
     IDLE,
     WRITING,
+    /** Short sends come faster than the peer takes them, so they wait in the chunk for a step. */
+    GATHERING,
     /** The pipe will say when it takes more. */
     BLOCKED,
     BROKEN,
@@ -73,6 +84,38 @@ final class FrameWriter {
     NativeMemory.putLong(head, word);
     NativeMemory.putLong(head + Long.BYTES, label);
     return pipe.tryWrite(head, FrameType.HEAD_SIZE + size);
+  }
+
+  boolean isGathering() {
+    return state == State.GATHERING
+        && chunkEnd + FrameType.HEAD_SIZE + Pipe.LONGEST_TAGGED <= pipe.chunkSize();
+  }
+
+  @Nullable Transfer batch() {
+    return batch == null ? null : batch.transfer;
+  }
+
+  int beginBatch(Transfer transfer) {
+    batch = prepare(0, 0, 0, 0);
+    batch.transfer = transfer;
+    return framing.pending();
+  }
+
+  /** Adds a short frame to the batch. */
+  void gather(long word, long label, long address, long size) {
+    long at = chunkAddress() + chunkEnd;
+    NativeMemory.putLong(at, word);
+    NativeMemory.putLong(at + Long.BYTES, label);
+    NativeMemory.copy(address, at + FrameType.HEAD_SIZE, size);
+    chunkEnd += FrameType.HEAD_SIZE + size;
+    burst++;
+  }
+
+  void flushGathered() {
+    if (state == State.GATHERING) {
+      stopGathering();
+      pump();
+    }
   }
 
   /** Writes a frame with the transfer's bytes as its body, and returns a {@link LaneStatus}. */
@@ -144,6 +187,7 @@ final class FrameWriter {
 
   /** Fails all that has not been written. */
   void close(int status) {
+    stopGathering();
     state = State.CLOSED;
     for (Chain<Outgoing> chain : List.of(gathered, frames, answers)) {
       chain.toList().forEach(frame -> end(frame, status));
@@ -180,7 +224,7 @@ final class FrameWriter {
       return UcxStatus.CANCELED.code();
     }
     frame.transfer = transfer;
-    if (state != State.IDLE) {
+    if (state != State.IDLE && state != State.GATHERING) {
       add(frames, frame);
       return framing.pending();
     }
@@ -197,8 +241,8 @@ final class FrameWriter {
       return;
     }
     queue.add(frame.node);
-    if (state == State.IDLE) {
-      state = State.WRITING;
+    if (state == State.IDLE || state == State.GATHERING) {
+      stopGathering();
       pump();
     } else if (queue.size() > MOST_QUEUED) {
       // A lost lane is still read for a while, and that must add no more.
@@ -207,10 +251,27 @@ final class FrameWriter {
     }
   }
 
+  private void stopGathering() {
+    state = State.WRITING;
+    if (batch != null) {
+      batch.endsAt = written + chunkEnd;
+      gathered.add(batch.node);
+      batch = null;
+    }
+  }
+
+  private void rest() {
+    state = burst >= LEAST_BURST ? State.GATHERING : State.IDLE;
+    burst = 0;
+    if (state == State.GATHERING) {
+      framing.flushLater(this);
+    }
+  }
+
   private void pump() {
     while (state == State.WRITING) {
       if (chunkStart == chunkEnd) {
-        gather();
+        fillChunk();
       }
       long count;
       Outgoing frame = current;
@@ -224,7 +285,7 @@ final class FrameWriter {
       } else {
         // A marker behind nothing has ended by now.
         took(0);
-        state = State.IDLE;
+        rest();
         return;
       }
       if (count > 0) {
@@ -257,7 +318,7 @@ final class FrameWriter {
   }
 
   /** Fills the chunk, up to a body that is better written from its place. */
-  private void gather() {
+  private void fillChunk() {
     chunkStart = 0;
     chunkEnd = 0;
     while (chunkEnd < pipe.chunkSize() && state == State.WRITING) {
@@ -320,6 +381,7 @@ final class FrameWriter {
     }
     frame.node.unlink();
     current = frame;
+    burst += FrameType.isPlainTag(frame.word) && frame.bodyLeft <= Pipe.LONGEST_TAGGED ? 1 : 0;
     if (answersTurn) {
       beginPiece(frame);
     } else if (FrameType.of(frame.word) == FrameType.BROUGHT) {

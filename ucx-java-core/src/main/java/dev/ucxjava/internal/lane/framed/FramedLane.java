@@ -100,7 +100,27 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   @Override
   public final boolean trySendTagged(long tag, long address, long size) {
-    return writer().tryWrite(FrameType.TAG.word(0, size), tag, address, size);
+    return writer().isIdle() && pipe().tryWriteTagged(tag, address, size);
+  }
+
+  @Override
+  public final boolean isGathering() {
+    return writer().isGathering();
+  }
+
+  @Override
+  public final @Nullable Transfer batch() {
+    return writer().batch();
+  }
+
+  @Override
+  public final int beginBatch(Transfer batch) {
+    return writer().beginBatch(batch);
+  }
+
+  @Override
+  public final void gatherTagged(long tag, long address, long size) {
+    writer().gather(FrameType.TAG.word(0, size), tag, address, size);
   }
 
   @Override
@@ -301,6 +321,16 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   @Override
   public final void received(long address, long size) {
     reader.received(address, size);
+  }
+
+  @Override
+  public final void receivedTagged(long address, long size) {
+    if (!reader.deliverAtOnce(NativeMemory.getLong(address), address + Long.BYTES, size)) {
+      long word = framing.frameRoom();
+      NativeMemory.putLong(word, FrameType.TAG.word(0, size));
+      NativeMemory.copy(address, word + Long.BYTES, Long.BYTES + size);
+      reader.received(word, FrameType.HEAD_SIZE + size);
+    }
   }
 
   @Override

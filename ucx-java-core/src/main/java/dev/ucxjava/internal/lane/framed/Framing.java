@@ -37,6 +37,15 @@ public final class Framing {
       Arena.ofAuto()
           .allocate(FrameType.HEAD_SIZE + FrameType.LONGEST_HEADER + Place.SIZE, Long.BYTES);
 
+  private final MemorySegment frameRoom =
+      Arena.ofAuto().allocate(FrameType.HEAD_SIZE + Pipe.LONGEST_TAGGED, Long.BYTES);
+
+  /** The writers that gather short sends until the next step. */
+  private final ArrayDeque<FrameWriter> gathering = new ArrayDeque<>();
+
+  /** Whether any of the queues above may have work. It spares a quiet step looking at each. */
+  private boolean due;
+
   /** Ends wait here for the step, so that none is reported from inside another's call. */
   private @Nullable Transfer[] ended = new Transfer[64];
 
@@ -74,11 +83,19 @@ public final class Framing {
   public boolean catchUp(boolean all) {
     readsAll = all || ticked;
     ticked = false;
-    int due = behind.size();
-    for (int i = 0; i < due; i++) {
+    if (!due) {
+      return false;
+    }
+    due = false;
+    for (int left = gathering.size(); left > 0; left--) {
+      gathering.remove().flushGathered();
+    }
+    for (int left = behind.size(); left > 0; left--) {
       behind.remove().catchUp();
     }
-    return (!(copying.isEmpty() && unasked.isEmpty()) && readFromNeighbours()) || due > 0;
+    readFromNeighbours();
+    due |= !copying.isEmpty() || !unasked.isEmpty();
+    return true;
   }
 
   public boolean completeTransfers() {
@@ -104,7 +121,7 @@ public final class Framing {
   }
 
   public boolean awaitsProgress() {
-    return endedCount > 0 || !behind.isEmpty() || !copying.isEmpty() || !unasked.isEmpty();
+    return endedCount > 0 || due;
   }
 
   public int transfersInFlight() {
@@ -128,16 +145,29 @@ public final class Framing {
     return headerRoom.address() + FrameType.HEAD_SIZE;
   }
 
+  /** Room for a short frame that is being read. */
+  long frameRoom() {
+    return frameRoom.address();
+  }
+
+  void flushLater(FrameWriter writer) {
+    gathering.add(writer);
+    due = true;
+  }
+
   void copyLater(Body body) {
     copying.add(body);
+    due = true;
   }
 
   void fetchLater(Body body) {
     unasked.add(body);
+    due = true;
   }
 
   void fellBehind(FrameReader reader) {
     behind.add(reader);
+    due = true;
   }
 
   /** Counts a transfer that {@link #complete} will end, and gives the status that says so. */
@@ -185,15 +215,14 @@ public final class Framing {
     }
   }
 
-  private boolean readFromNeighbours() {
+  private void readFromNeighbours() {
     if (!copying.isEmpty()) {
       copying.remove().copyPiece();
-      return true;
+      return;
     }
     boolean fetched = false;
     while (!unasked.isEmpty() && (!fetched || readsAll)) {
       fetched = unasked.remove().fetchIfStillUnasked();
     }
-    return true;
   }
 }

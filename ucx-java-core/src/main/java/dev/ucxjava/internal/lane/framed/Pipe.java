@@ -20,10 +20,15 @@ public interface Pipe {
   /** What {@link #write} returns when the bytes go later, and {@link Ends#written} will say so. */
   long UNDER_WAY = -1;
 
+  long LONGEST_TAGGED = 128;
+
   /** The lane, as its pipe calls it. */
   interface Ends {
     /** The bytes are valid only during this call. */
     void received(long address, long size);
+
+    /** What {@link #tryWriteTagged} has written: the tag, and so many bytes after it. */
+    void receivedTagged(long address, long size);
 
     /** Whether it has yet to read what it was given, so that the pipe should give no more. */
     boolean isBehind();
@@ -65,6 +70,14 @@ public interface Pipe {
 
   /** Writes all of a few bytes within the call, or returns false having written none. */
   default boolean tryWrite(long address, long size) {
+    return false;
+  }
+
+  /**
+   * As {@link #tryWrite}, for a short tag frame in a shorter form. It may use {@link
+   * Lane#HEADROOM}.
+   */
+  default boolean tryWriteTagged(long tag, long address, long size) {
     return false;
   }
 

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.lane.ucx;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.PlainNetwork;
+import dev.ucxjava.internal.lane.framed.Pipe;
 import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.nio.ByteBuffer;
@@ -24,6 +25,10 @@ final class Hub implements PlainNetwork.MessageSink {
 
   static final int BODY = 2;
 
+  /** A chunk that is one short tag frame: its prefix, the tag and the body, all as data. */
+  static final int TAGGED = 3;
+
+  private static final int TAGGED_HEAD = 2 * Long.BYTES;
   private static final int SLOT_BITS = 16;
 
   final LaneKind kind;
@@ -57,7 +62,7 @@ final class Hub implements PlainNetwork.MessageSink {
     this.context = context;
     this.network = new UcxNetwork(context, true);
     try {
-      network.lendMessages(this, CHUNK, BODY);
+      network.lendMessages(this, CHUNK, BODY, TAGGED);
       this.address = network.address();
       this.nameplate = kind == LaneKind.SHARED_MEMORY ? new Nameplate(number, address) : null;
     } catch (RuntimeException e) {
@@ -161,7 +166,15 @@ final class Hub implements PlainNetwork.MessageSink {
       Arrivals.Form form,
       long handle,
       long size) {
-    long prefix = headerSize == Long.BYTES ? NativeMemory.getLong(header) : 0;
+    boolean tagged =
+        id == TAGGED
+            && form == Arrivals.Form.EAGER
+            && size >= TAGGED_HEAD
+            && size <= TAGGED_HEAD + Pipe.LONGEST_TAGGED;
+    long prefix =
+        tagged
+            ? NativeMemory.getLong(handle)
+            : headerSize == Long.BYTES ? NativeMemory.getLong(header) : 0;
     long channel = prefix >>> UcxPipe.SEQUENCE_BITS;
     UcxPipe pipe = slotOf(channel) < pipes.size() ? pipes.get(slotOf(channel)) : null;
     if (pipe == null
@@ -173,7 +186,11 @@ final class Hub implements PlainNetwork.MessageSink {
       pipe.bodyAnnounced(handle, size);
       return true;
     }
-    pipe.chunkArrived(prefix, handle, size);
+    if (tagged) {
+      pipe.chunkArrived(prefix, handle + Long.BYTES, size - TAGGED_HEAD, true);
+    } else {
+      pipe.chunkArrived(prefix, handle, size, false);
+    }
     if (pipe.isBehind()) {
       behind = pipe;
     }

@@ -185,6 +185,20 @@ public final class UcxPipe implements Pipe {
     return false;
   }
 
+  /** With 8 bytes, the message so fits the cache line that the peer is watching. */
+  @Override
+  public boolean tryWriteTagged(long tag, long address, long size) {
+    UcxLane to = endpoint();
+    long start = address - 2 * Long.BYTES;
+    NativeMemory.putLong(start, nextPrefix());
+    NativeMemory.putLong(start + Long.BYTES, tag);
+    if (to.isUsable() && to.trySendUntraced(Hub.TAGGED, 0, 0, start, 2 * Long.BYTES + size)) {
+      chunksPosted++;
+      return true;
+    }
+    return false;
+  }
+
   @Override
   public long write(long address, long size, @Nullable MemoryOwner memory, boolean more) {
     UcxLane to = endpoint();
@@ -304,13 +318,17 @@ public final class UcxPipe implements Pipe {
     return lane.isBehind();
   }
 
-  void chunkArrived(long prefix, long address, long size) {
+  void chunkArrived(long prefix, long address, long size, boolean tagged) {
     if ((prefix & SEQUENCE_MASK) != (chunksReceived & SEQUENCE_MASK)) {
       // No later chunk has the number that is due, for as long as the connection can last.
       broke(UcxStatus.IO_ERROR.code(), "UCX lost or reordered a message");
     } else if (chunksReceived++ > 0) {
       try {
-        lane.received(address, size);
+        if (tagged) {
+          lane.receivedTagged(address, size);
+        } else {
+          lane.received(address, size);
+        }
       } catch (RuntimeException | LinkageError | StackOverflowError e) {
         broke(UcxStatus.OTHER.code(), "a message could not be read: " + e);
         throw e;
