@@ -18,6 +18,7 @@ import dev.ucxjava.internal.memory.BufferPool;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /** Holds each message from its arrival until it is fetched or dropped, and keeps its accounts. */
@@ -32,7 +33,7 @@ public final class Mailbox {
   }
 
   /** A peer's messages whose bodies are still with it only for want of window, by their numbers. */
-  private record Deferred(LinkedHashMap<Long, InboundMessage> messages) implements Subscriber {
+  private record Deferred(SequencedMap<Long, InboundMessage> messages) implements Subscriber {
     @Override
     public void ended() {}
   }
@@ -376,7 +377,7 @@ public final class Mailbox {
     }
   }
 
-  private static LinkedHashMap<Long, InboundMessage> deferredOf(Connection sender) {
+  private static SequencedMap<Long, InboundMessage> deferredOf(Connection sender) {
     return sender.subscriber(Deferred.class, _ -> new Deferred(new LinkedHashMap<>())).messages;
   }
 }
