@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 final class Agenda {
   private record Turn(Supplier<@Nullable Runnable> choice, boolean exclusive) {}
 
-  private static final Runnable NOTHING = () -> {};
-
   private final Queue<Runnable> unordered = new LinkedList<>();
   private final Queue<Turn> ordered = new LinkedList<>();
 
@@ -65,7 +63,7 @@ final class Agenda {
     if (ordered.remove().exclusive()) {
       exclusive = runner;
     }
-    return task == null ? NOTHING : task;
+    return task == null ? () -> {} : task;
   }
 
   /** Lets ordered tasks start again, if that thread was holding them up. Returns whether it was. */
