@@ -8,7 +8,8 @@ public final class Printable {
 
   public static String of(String text) {
     StringBuilder shown = new StringBuilder();
-    for (char each : text.toCharArray()) {
+    for (int i = 0; i < text.length(); i++) {
+      char each = text.charAt(i);
       boolean hidden =
           Character.isISOControl(each)
               || Character.getType(each) == Character.FORMAT

@@ -4,6 +4,7 @@ import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.os.SharedSegment;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,7 @@ public final class SharedPages {
   private static volatile Span[] spans = {};
 
   /** A segment, and its free runs by their addresses. */
-  private record Span(SharedSegment segment, TreeMap<Long, Long> free) {}
+  private record Span(SharedSegment segment, NavigableMap<Long, Long> free) {}
 
   private SharedPages() {}
 
@@ -55,7 +56,7 @@ public final class SharedPages {
     long end = address + wholePages(size);
     NativeMemory.removePages(start, end - start);
     synchronized (SharedPages.class) {
-      TreeMap<Long, Long> free = Objects.requireNonNull(spanOf(address, size)).free;
+      NavigableMap<Long, Long> free = Objects.requireNonNull(spanOf(address, size)).free;
       Map.Entry<Long, Long> before = free.floorEntry(start);
       if (before != null && before.getValue() == start) {
         start = before.getKey();
@@ -92,18 +93,20 @@ public final class SharedPages {
     return span;
   }
 
-  private static long cut(TreeMap<Long, Long> free, long size) {
-    for (Map.Entry<Long, Long> run : free.entrySet()) {
-      long start = run.getKey();
-      long end = run.getValue();
-      if (end - start >= size) {
-        free.remove(start);
-        if (start + size < end) {
-          free.put(start + size, end);
-        }
-        return start;
-      }
+  private static long cut(NavigableMap<Long, Long> free, long size) {
+    Long start =
+        free.entrySet().stream()
+            .filter(run -> run.getValue() - run.getKey() >= size)
+            .map(Map.Entry::getKey)
+            .findFirst()
+            .orElse(null);
+    if (start == null) {
+      return 0;
     }
-    return 0;
+    long end = Objects.requireNonNull(free.remove(start));
+    if (start + size < end) {
+      free.put(start + size, end);
+    }
+    return start;
   }
 }

@@ -77,6 +77,7 @@ public final class NativeMemory {
   }
 
   /** A slice that can be told from others by its scope, and that keeps the whole reachable. */
+  @SuppressWarnings("ReachabilityFenceUsage") // the cleanup only has to refer to the whole
   public static MemorySegment sliceWithOwnScope(MemorySegment whole, long offset, long size) {
     return whileReachable(whole.address() + offset, size, () -> Reference.reachabilityFence(whole));
   }

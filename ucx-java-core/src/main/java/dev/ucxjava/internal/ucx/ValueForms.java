@@ -85,7 +85,8 @@ final class ValueForms {
       return "write one ^ at the start, which leaves out all that follow, as in ^a,b";
     }
     StringBuilder tidy = new StringBuilder();
-    for (char each : value.toCharArray()) {
+    for (int i = 0; i < value.length(); i++) {
+      char each = value.charAt(i);
       boolean separates = each <= ' ' || each > '~' || ",;|#\"'".indexOf(each) >= 0;
       if (!separates) {
         tidy.append(each);

@@ -4,7 +4,8 @@ import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.worker.progress.CloseFutures;
 import java.net.InetSocketAddress;
-import java.util.HashSet;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -17,6 +18,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one live connection to an address, for as long as somebody asks for it. For any thread. */
+@SuppressWarnings("UndefinedEquals") // its futures are told apart by identity
 public final class Redialler<E> {
   private static final long FIRST_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
   private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -27,7 +29,8 @@ public final class Redialler<E> {
   private final InetSocketAddress address;
 
   // All are guarded by this.
-  private final Set<CompletableFuture<E>> waiting = new HashSet<>();
+  private final Set<CompletableFuture<E>> waiting =
+      Collections.newSetFromMap(new IdentityHashMap<>());
   private @Nullable E current;
   private @Nullable Thread dialler;
   private boolean closed;

@@ -179,8 +179,12 @@ public final class WorkerCore implements ContextCore.Member {
 
   /** The thread is no daemon, so that the JVM does not end in the middle of a close. */
   private static CompletableFuture<@Nullable Void> inBackground(Runnable close) {
-    return CompletableFuture.runAsync(
-        close, Thread.ofPlatform().daemon(false).name("ucx-close")::start);
+    return CompletableFuture.<@Nullable Void>supplyAsync(
+        () -> {
+          close.run();
+          return null;
+        },
+        Thread.ofPlatform().daemon(false).name("ucx-close")::start);
   }
 
   private void dispatch(InboundMessage message) {
