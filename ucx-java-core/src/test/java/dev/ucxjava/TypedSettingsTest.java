@@ -46,6 +46,8 @@ class TypedSettingsTest {
           RNDV_PERF_DIFF    | 1,5          | decimal point
           TCP_KEEPIDLE      | -5s          | 1.5s
           KEEPALIVE_INTERVAL| 0            | write inf for never
+          NUM_PPN           | 0            | above 0
+          SYSV_SEG_SIZE     | 0            | above 0
           ALLOC_PRIO        | hep          | Invalid allocation method: hep
           """)
   void aValueThatUcxWouldMisreadIsRefused(String key, String value, String remedy) {

@@ -9,19 +9,38 @@ import dev.ucxjava.internal.loader.WrittenSetting;
 import dev.ucxjava.internal.log.Printable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
 
 /** Names the setting behind a failure, of which UCX's status says only "invalid parameter". */
 final class Refusals {
-  private static final List<String> NEVER_ZERO =
-      List.of(
+  /** With 0 for one of these UCX crashes, never connects, or fails and names no option. */
+  private static final Set<String> NEVER_ZERO =
+      Set.of(
           "KEEPALIVE_INTERVAL",
           "KEEPALIVE_NUM_EPS",
           "RECOVERY_RETRIES",
           "MIN_RNDV_CHUNK_SIZE",
           "MIN_RMA_CHUNK_SIZE",
-          "DYNAMIC_TL_SWITCH_INTERVAL");
+          "DYNAMIC_TL_SWITCH_INTERVAL",
+          "NUM_PPN",
+          "LISTENER_BACKLOG",
+          "MAX_COMPONENT_MDS",
+          "SYSV_SEG_SIZE",
+          "POSIX_SEG_SIZE",
+          "SYSV_FIFO_ELEM_SIZE",
+          "POSIX_FIFO_ELEM_SIZE",
+          "TCP_MAX_POLL",
+          "TCP_MAX_CONN_RETRIES",
+          "TCP_KEEPCNT",
+          "TCP_SYN_CNT",
+          "TCP_CM_SYN_CNT",
+          "TCP_CM_PRIV_DATA_LEN",
+          "TCP_TX_MAX_BUFS",
+          "TCP_TX_BUFS_GROW",
+          "TCP_TX_MAX_CHUNK_SIZE");
+
   private static final List<String> SEGMENTS = List.of("SYSV_SEG_SIZE", "POSIX_SEG_SIZE");
   private static final int LONGEST_SEGMENT = 0xffff;
 
@@ -62,16 +81,18 @@ final class Refusals {
       NativeLog.passOn(errors);
       return status;
     }
-    List<String> suspects =
-        inForce.changed().stream()
-            .filter(option -> option.source() != Source.LIBRARY)
-            .map(Refusals::quote)
-            .toList();
+    List<String> suspects = new ArrayList<>();
+    for (Option option : inForce.changed()) {
+      if (option.source() == Source.CODE) {
+        suspects.add(option.toString());
+      }
+    }
+    for (WrittenSetting setting : UcxLibrary.load().settings().all()) {
+      suspects.add(setting.name() + "=" + setting.value());
+    }
+    String reason = errors.isEmpty() ? "its log says why" : errors.getFirst();
     throw failure.apply(
-        "UCX refuses its settings: "
-            + (errors.isEmpty() ? "its log says why" : errors.getFirst())
-            + ". Those that were changed are "
-            + String.join(", ", suspects));
+        Printable.of("UCX refuses its settings (" + reason + "); check " + suspects));
   }
 
   /** The option, its value, and where the user wrote that. */
