@@ -20,20 +20,24 @@ final class Trial {
   static final String WAIT = "fetch-heavy, tasks' fetch wait (ms)";
   static final String FETCH = "its remote blocks, fetched only (ms)";
 
-  private static final int ROUNDS = 3;
+  static final String READY = "ready";
+
   private static final int TASKS = 16;
   private static final int ORDERS_PER_MEBIBYTE = 2000;
 
   private final LocalCluster cluster;
   private final int mebibytes;
-  private boolean warm;
+  private JavaPairRDD<Integer, byte[]> noise;
 
   private Trial(LocalCluster cluster, int mebibytes) {
     this.cluster = cluster;
     this.mebibytes = mebibytes;
   }
 
-  /** Takes the manager and the size, and prints a line for each measurement and each result. */
+  /**
+   * Takes the manager and the size. It runs each job that standard input names, and prints a line
+   * for each measurement and each result, and then {@link #READY}.
+   */
   static void main(String[] arguments) throws IOException {
     SparkConf conf = LocalCluster.conf();
     String classPath = "spark.executor.extraClassPath";
@@ -43,11 +47,21 @@ final class Trial {
         .set("spark.sql.shuffle.partitions", String.valueOf(TASKS));
     try (LocalCluster cluster = new LocalCluster(conf)) {
       Trial trial = new Trial(cluster, Integer.parseInt(arguments[1]));
-      for (int round = 0; round <= ROUNDS; round++) {
-        trial.warm = round > 0;
-        trial.join();
-        trial.fetchHeavy();
+      System.out.println(READY);
+      for (String job = IO.readln(); job != null; job = IO.readln()) {
+        trial.run(job);
+        System.out.println(READY);
       }
+    }
+  }
+
+  private void run(String job) {
+    switch (job) {
+      case JOIN -> join();
+      case WHOLE -> shuffle();
+      case REDUCE -> reduce();
+      case FETCH -> fetch();
+      default -> throw new IllegalArgumentException(job);
     }
   }
 
@@ -56,21 +70,25 @@ final class Trial {
     time(JOIN, () -> Jobs.join(cluster.sql, orders).head().getLong(1));
   }
 
-  private void fetchHeavy() {
+  private void shuffle() {
+    if (noise != null) {
+      noise.rdd().cleanShuffleDependencies(true);
+    }
     int values = (int) (((long) mebibytes << 20) / TASKS / Jobs.VALUE_BYTES);
-    JavaPairRDD<Integer, byte[]> noise = Jobs.noise(cluster.spread(TASKS), values, TASKS);
+    noise = Jobs.noise(cluster.spread(TASKS), values, TASKS);
     time(WHOLE, () -> Jobs.checksum(noise, Jobs.nothing()));
+  }
 
-    // The map output is still there, so from here on only the reduce stage runs.
+  /** The map output of the last shuffle is still there, so only the reduce stage runs. */
+  private void reduce() {
     long waited = cluster.taskTotal(ShuffleReadMetrics::fetchWaitTime);
     time(REDUCE, () -> Jobs.checksum(noise, Jobs.nothing()));
     report(WAIT, cluster.taskTotal(ShuffleReadMetrics::fetchWaitTime) - waited);
+  }
 
+  private void fetch() {
     ShuffleDependency<Object, Object, Object> shuffle = Jobs.shuffleOf(noise);
-    for (int pass = 0; pass < ROUNDS; pass++) {
-      time(FETCH, () -> cluster.spread(2).map(half -> fetchOnly(shuffle, half)).reduce(Long::sum));
-    }
-    noise.rdd().cleanShuffleDependencies(true);
+    time(FETCH, () -> cluster.spread(2).map(half -> fetchOnly(shuffle, half)).reduce(Long::sum));
   }
 
   /** Takes half of the partitions from Spark's fetcher unread, and returns the remote bytes. */
@@ -96,16 +114,14 @@ final class Trial {
     return metrics.remoteBytesRead();
   }
 
-  private void time(String name, LongSupplier job) {
+  private static void time(String name, LongSupplier job) {
     long start = System.nanoTime();
     long result = job.getAsLong();
     report(name, (System.nanoTime() - start) / 1_000_000);
     System.out.println("result\t" + name + "\t" + result);
   }
 
-  private void report(String name, long millis) {
-    if (warm) {
-      System.out.println("time\t" + name + "\t" + millis);
-    }
+  private static void report(String name, long millis) {
+    System.out.println("time\t" + name + "\t" + millis);
   }
 }
