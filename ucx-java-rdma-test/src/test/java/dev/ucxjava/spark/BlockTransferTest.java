@@ -21,12 +21,12 @@ class BlockTransferTest {
   @TempDir Path folder;
 
   @Test
-  void blocksThatTravelInTheReplyArrive() throws IOException {
+  void blocksThatTravelWithTheirSizesArrive() throws IOException {
     fetch(0, 1, 1000, LARGEST_INLINE);
   }
 
   @Test
-  void blocksThatAreSentFromAMappingArrive() throws IOException {
+  void blocksThatTravelInPiecesArrive() throws IOException {
     fetch(LARGEST_INLINE + 1, LARGEST_PIECE, LARGEST_PIECE + 1);
   }
 

@@ -3,6 +3,9 @@ package dev.ucxjava.spark;
 import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
+import dev.ucxjava.Endpoint;
+import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.Worker;
 import dev.ucxjava.spark.Requests.Block;
 import dev.ucxjava.spark.Requests.Piece;
@@ -10,7 +13,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,17 +21,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.storage.BlockId;
-import org.apache.spark.storage.StorageUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Answers {@link Requests} from this executor's shuffle files.
- *
- * <p>A piece is mapped for the length of one reply. A block is normally read once, so keeping the
- * mapping would save little, count as resident memory and pin the files of a removed shuffle.
- */
+/** Answers {@link Requests} with pooled buffers, which it fills from this executor's files. */
 final class BlockServer {
   /** Finds a block in the executor's files. It may read from disk. */
   interface Locator {
@@ -41,7 +37,7 @@ final class BlockServer {
   }
 
   /** With {@link Requests#LARGEST_PIECE}, this bounds the memory that any crowd of peers takes. */
-  private static final int MOST_REPLIES = 64;
+  private static final int MOST_ANSWERS = 64;
 
   private static final Logger log = LoggerFactory.getLogger(BlockServer.class);
 
@@ -51,7 +47,7 @@ final class BlockServer {
   private final Locator locator;
   private final Executor disk;
   private final TransferMetrics metrics;
-  private final Throttle replies = new Throttle(MOST_REPLIES);
+  private final Throttle answers = new Throttle(MOST_ANSWERS);
 
   /** All that touches a file runs on {@code disk}, so a slow disk cannot stop the worker. */
   BlockServer(Context context, Locator locator, Executor disk, TransferMetrics metrics) {
@@ -63,22 +59,27 @@ final class BlockServer {
 
   void serveOn(Worker worker) {
     worker.onMessage(Requests.BATCH, request -> serve(request, this::readBatch));
-    worker.onMessage(Requests.PIECE, request -> serve(request, this::mapPiece));
+    worker.onMessage(Requests.PIECE, request -> serve(request, this::readPiece));
   }
 
   private CompletableFuture<@Nullable Void> serve(ActiveMessage request, Answer answer) {
-    return replies.<@Nullable Void>submit(
+    return answers.<@Nullable Void>submit(
         () ->
             CompletableFuture.completedFuture(request)
-                .<@Nullable Void>thenComposeAsync(_ -> reply(request, answer), disk));
+                .<@Nullable Void>thenComposeAsync(_ -> send(request, answer), disk));
   }
 
-  private CompletableFuture<@Nullable Void> reply(ActiveMessage request, Answer answer) {
-    try (Buffer reply = answer.prepare(request.header())) {
-      return request.reply(reply.segment());
+  private CompletableFuture<@Nullable Void> send(ActiveMessage request, Answer answer) {
+    Endpoint client = request.sender().orElseThrow();
+    if (request.cancelled().isDone()) {
+      return CompletableFuture.<@Nullable Void>completedFuture(null);
+    }
+    try (Buffer bytes = answer.prepare(request.header())) {
+      return client.handOver(Requests.tagOf(request.header()), bytes);
     } catch (IOException | RuntimeException e) {
-      log.warn("Refused a request for shuffle blocks from {}", request.sender().orElse(null), e);
-      request.reject(e.toString());
+      log.warn("Refused a request for shuffle blocks from {}", client, e);
+      boolean busy = e instanceof UcxException ucx && ucx.status() == UcxStatus.NO_MEMORY;
+      request.reject(busy ? Requests.BUSY : Requests.REFUSED, e.toString());
       return CompletableFuture.<@Nullable Void>completedFuture(null);
     }
   }
@@ -92,72 +93,49 @@ final class BlockServer {
       inlineBytes += Requests.isInline(found.size()) ? found.size() : 0;
     }
     long offset = blocks.size() * Requests.SIZE.byteSize();
-    Buffer reply = context.allocate(offset + inlineBytes);
+    Buffer answer = context.allocate(offset + inlineBytes);
     try {
       for (int i = 0; i < blocks.size(); i++) {
         long size = blocks.get(i).size();
-        reply.segment().setAtIndex(Requests.SIZE, i, size);
+        answer.segment().setAtIndex(Requests.SIZE, i, size);
         if (size > 0 && Requests.isInline(size)) {
-          read(blocks.get(i), reply.segment().asSlice(offset, size).asByteBuffer());
+          read(blocks.get(i), 0, answer.segment().asSlice(offset, size));
           offset += size;
         }
       }
+      return answer;
     } catch (IOException | RuntimeException e) {
-      reply.close();
+      answer.close();
       throw e;
     }
-    metrics.bytesServed.inc(inlineBytes);
-    return reply;
   }
 
-  private static void read(FileSegmentManagedBuffer block, ByteBuffer into) throws IOException {
-    try (FileChannel file = FileChannel.open(block.getFile().toPath())) {
-      while (into.hasRemaining()) {
-        if (file.read(into, block.getOffset() + into.position()) < 0) {
-          throw truncated(block);
-        }
-      }
-    }
-  }
-
-  private Buffer mapPiece(MemorySegment request) throws IOException {
+  private Buffer readPiece(MemorySegment request) throws IOException {
     Piece piece = Requests.readPiece(key, request);
     FileSegmentManagedBuffer block = locator.locate(piece.block().id());
     if (piece.offset() > block.size() - piece.length()) {
       throw new EOFException(piece + " lies outside the block's " + block.size() + " bytes");
     }
-    // Unlike a shared arena, a mapped buffer is unmapped without stopping every thread in turn.
-    MappedByteBuffer mapped = map(block, piece);
+    Buffer answer = context.allocate(piece.length());
     try {
-      // The page faults happen here, and not later under the worker's lock.
-      mapped.load();
-      Buffer reply = context.borrow(MemorySegment.ofBuffer(mapped), () -> unmap(mapped));
-      metrics.bytesServed.inc(piece.length());
-      return reply;
-    } catch (RuntimeException | Error e) {
-      unmap(mapped);
+      read(block, piece.offset(), answer.segment());
+      return answer;
+    } catch (IOException | RuntimeException e) {
+      answer.close();
       throw e;
     }
   }
 
-  private MappedByteBuffer map(FileSegmentManagedBuffer block, Piece piece) throws IOException {
+  private void read(FileSegmentManagedBuffer block, long offset, MemorySegment into)
+      throws IOException {
+    ByteBuffer bytes = into.asByteBuffer();
     try (FileChannel file = FileChannel.open(block.getFile().toPath())) {
-      if (file.size() < block.getOffset() + block.size()) {
-        throw truncated(block);
+      while (bytes.hasRemaining()) {
+        if (file.read(bytes, block.getOffset() + offset + bytes.position()) < 0) {
+          throw new EOFException(block.getFile() + " is shorter than its index says");
+        }
       }
-      long start = block.getOffset() + piece.offset();
-      MappedByteBuffer mapped = file.map(FileChannel.MapMode.READ_ONLY, start, piece.length());
-      metrics.bytesMapped.inc(mapped.capacity());
-      return mapped;
     }
-  }
-
-  private void unmap(MappedByteBuffer mapped) {
-    StorageUtils.dispose(mapped);
-    metrics.bytesMapped.dec(mapped.capacity());
-  }
-
-  private static EOFException truncated(FileSegmentManagedBuffer block) {
-    return new EOFException(block.getFile() + " is shorter than its index says");
+    metrics.bytesServed.inc(into.byteSize());
   }
 }

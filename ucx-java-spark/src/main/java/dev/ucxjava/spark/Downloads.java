@@ -1,14 +1,15 @@
 package dev.ucxjava.spark;
 
 import dev.ucxjava.Buffer;
-import dev.ucxjava.Context;
 import dev.ucxjava.spark.Requests.Block;
 import dev.ucxjava.spark.Requests.Piece;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -20,48 +21,45 @@ import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.shuffle.DownloadFileWritableChannel;
 import org.apache.spark.network.util.TransportConf;
 
-/** Brings over a block that is too large for a batch's reply, piece by piece. For any thread. */
+/** Brings over a block that is too large for a batch's answer, piece by piece. For any thread. */
 final class Downloads {
   /** A block to download, for as long as it is {@code wanted}. */
   record Order(Peer peer, Block block, long size, BooleanSupplier wanted) {}
 
-  /** Each holds two pieces. */
   private static final int MOST_TO_DISK = 16;
 
-  private final Context context;
+  /** How many pieces a download to disk holds or awaits. */
+  private static final int PIECES_AHEAD = 2;
+
   private final TransportConf conf;
   private final Executor blocking;
   private final Throttle toDisk = new Throttle(MOST_TO_DISK);
 
-  Downloads(Context context, TransportConf conf, Executor blocking) {
-    this.context = context;
+  Downloads(TransportConf conf, Executor blocking) {
     this.conf = conf;
     this.blocking = blocking;
   }
 
-  /** The block in a buffer, which the caller closes. */
-  CompletableFuture<Buffer> toMemory(Order order) {
-    Buffer buffer = context.allocate(order.size());
+  /** The block's pieces, which the caller closes. */
+  CompletableFuture<List<Buffer>> toMemory(Order order) {
     AtomicBoolean failed = new AtomicBoolean();
     BooleanSupplier wanted = () -> !failed.get() && order.wanted().getAsBoolean();
-    List<CompletableFuture<?>> pieces = new ArrayList<>();
+    List<CompletableFuture<Buffer>> pieces = new ArrayList<>();
     for (long offset = 0; offset < order.size(); offset += Requests.LARGEST_PIECE) {
-      Piece piece = Piece.at(order.block(), offset, order.size());
       pieces.add(
           order
               .peer()
-              .piece(piece, buffer.segment().asSlice(offset), wanted)
+              .piece(Piece.at(order.block(), offset, order.size()), wanted)
               .whenComplete((_, failure) -> failed.compareAndSet(false, failure != null)));
     }
-    // Even after a failure every piece must end first, or it could land in a reused buffer.
     return CompletableFuture.allOf(pieces.toArray(CompletableFuture[]::new))
         .whenComplete(
             (_, failure) -> {
               if (failure != null) {
-                buffer.close();
+                discard(pieces);
               }
             })
-        .thenApply(_ -> buffer);
+        .thenApply(_ -> pieces.stream().map(CompletableFuture::join).toList());
   }
 
   /** The block in a file, which Spark deletes when the task ends. */
@@ -86,30 +84,37 @@ final class Downloads {
     }
   }
 
-  /** Fetches each piece while the one before it is written. */
-  private void copy(Order order, DownloadFileWritableChannel out) throws IOException {
-    try (Buffer halves = context.allocate(2L * Requests.LARGEST_PIECE)) {
-      CompletableFuture<MemorySegment> next = fetch(order, 0, halves);
-      try {
-        for (long offset = 0; offset < order.size(); ) {
-          ByteBuffer piece = next.join().asByteBuffer();
-          offset += piece.remaining();
-          if (offset < order.size()) {
-            next = fetch(order, offset, halves);
-          }
-          while (piece.hasRemaining()) {
-            out.write(piece);
-          }
+  private static void copy(Order order, DownloadFileWritableChannel out) throws IOException {
+    Queue<CompletableFuture<Buffer>> ahead = new ArrayDeque<>();
+    try {
+      for (long offset = 0; offset < order.size(); offset += Requests.LARGEST_PIECE) {
+        ahead.add(
+            order.peer().piece(Piece.at(order.block(), offset, order.size()), order.wanted()));
+        if (ahead.size() == PIECES_AHEAD) {
+          write(ahead.remove(), out);
         }
-      } finally {
-        // A piece that still waits for its turn must not outlive the buffer.
-        next.handle((_, _) -> true).join();
+      }
+      while (!ahead.isEmpty()) {
+        write(ahead.remove(), out);
+      }
+    } finally {
+      discard(ahead);
+    }
+  }
+
+  private static void write(CompletableFuture<Buffer> piece, DownloadFileWritableChannel out)
+      throws IOException {
+    try (Buffer buffer = piece.join()) {
+      ByteBuffer bytes = buffer.segment().asByteBuffer();
+      while (bytes.hasRemaining()) {
+        out.write(bytes);
       }
     }
   }
 
-  private static CompletableFuture<MemorySegment> fetch(Order order, long offset, Buffer halves) {
-    MemorySegment half = halves.segment().asSlice(offset % halves.segment().byteSize());
-    return order.peer().piece(Piece.at(order.block(), offset, order.size()), half, order.wanted());
+  private static void discard(Collection<CompletableFuture<Buffer>> pieces) {
+    for (CompletableFuture<Buffer> piece : pieces) {
+      var _ = piece.thenAccept(Buffer::close);
+    }
   }
 }

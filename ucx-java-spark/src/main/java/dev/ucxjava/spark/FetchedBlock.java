@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -14,19 +15,24 @@ import org.apache.spark.network.buffer.ManagedBuffer;
 
 /** Fetched bytes, which Spark reads where UCX put them. It starts with one reference. */
 final class FetchedBlock extends ManagedBuffer {
-  private final MemorySegment bytes;
+  private final List<MemorySegment> pieces;
+  private final long size;
   private final Consumer<FetchedBlock> onRelease;
   private final AtomicInteger references = new AtomicInteger(1);
 
-  /** {@code onRelease} is called once, by the thread that drops the last reference. */
-  FetchedBlock(MemorySegment bytes, Consumer<FetchedBlock> onRelease) {
-    this.bytes = bytes;
+  /**
+   * Every piece but the last has {@link Requests#LARGEST_PIECE} bytes, and none has more. {@code
+   * onRelease} is called once, by the thread that drops the last reference.
+   */
+  FetchedBlock(List<MemorySegment> pieces, Consumer<FetchedBlock> onRelease) {
+    this.pieces = pieces;
+    this.size = pieces.stream().mapToLong(MemorySegment::byteSize).sum();
     this.onRelease = onRelease;
   }
 
   @Override
   public long size() {
-    return bytes.byteSize();
+    return size;
   }
 
   @Override
@@ -55,15 +61,15 @@ final class FetchedBlock extends ManagedBuffer {
     return new Reader();
   }
 
+  /** A copy. Spark's shuffle reads only the stream. */
   @Override
   public ByteBuffer nioByteBuffer() throws IOException {
-    requireHeld();
-    return bytes.asByteBuffer();
+    return ByteBuffer.wrap(new Reader().readAllBytes());
   }
 
   @Override
   public Object convertToNetty() throws IOException {
-    return Unpooled.copiedBuffer(nioByteBuffer());
+    return Unpooled.wrappedBuffer(nioByteBuffer());
   }
 
   @Override
@@ -87,18 +93,20 @@ final class FetchedBlock extends ManagedBuffer {
         return -1;
       }
       requireHeld();
-      return Byte.toUnsignedInt(bytes.get(JAVA_BYTE, position++));
+      byte next = piece().get(JAVA_BYTE, positionInPiece());
+      position++;
+      return Byte.toUnsignedInt(next);
     }
 
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
       Objects.checkFromIndexSize(offset, length, into.length);
-      int count = (int) Math.min(length, remaining());
-      if (count == 0) {
+      if (length == 0 || remaining() == 0) {
         return length == 0 ? 0 : -1;
       }
       requireHeld();
-      MemorySegment.copy(bytes, JAVA_BYTE, position, into, offset, count);
+      int count = (int) Math.min(length, piece().byteSize() - positionInPiece());
+      MemorySegment.copy(piece(), JAVA_BYTE, positionInPiece(), into, offset, count);
       position += count;
       return count;
     }
@@ -113,6 +121,14 @@ final class FetchedBlock extends ManagedBuffer {
     @Override
     public int available() {
       return (int) Math.min(Integer.MAX_VALUE, remaining());
+    }
+
+    private MemorySegment piece() {
+      return pieces.get((int) (position / Requests.LARGEST_PIECE));
+    }
+
+    private long positionInPiece() {
+      return position % Requests.LARGEST_PIECE;
     }
 
     private long remaining() {

@@ -3,6 +3,7 @@ package dev.ucxjava.spark;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.ucxjava.Buffer;
+import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.spark.Requests.Block;
 import dev.ucxjava.spark.Requests.Piece;
@@ -11,8 +12,10 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 
 /**
  * The connection to another executor's {@link BlockServer}, which all tasks share. A request that
@@ -26,6 +29,7 @@ final class Peer {
   private final UUID key;
   private final long timeoutMillis;
   private final Throttle requests = new Throttle(MOST_REQUESTS);
+  private final AtomicLong tags = new AtomicLong();
 
   Peer(Endpoint endpoint, UUID key, long timeoutMillis) {
     this.endpoint = endpoint;
@@ -33,37 +37,52 @@ final class Peer {
     this.timeoutMillis = timeoutMillis;
   }
 
-  /** The reply to a {@link Requests#BATCH}, which the caller closes. */
+  /** The answer to a {@link Requests#BATCH}, which the caller closes. */
   CompletableFuture<Buffer> batch(List<Block> blocks, BooleanSupplier wanted) {
-    return inTurn(
-        wanted,
-        () -> endpoint.request(Requests.BATCH, Requests.batch(key, blocks), MemorySegment.NULL));
+    return requests.submit(
+        () -> ask(Requests.BATCH, tag -> Requests.batch(key, tag, blocks), wanted));
   }
 
-  /** Reads a piece into the start of the segment, which must stay valid until the future ends. */
-  CompletableFuture<MemorySegment> piece(Piece piece, MemorySegment into, BooleanSupplier wanted) {
-    MemorySegment header = Requests.piece(key, piece);
-    MemorySegment target = into.asSlice(0, piece.length());
-    return inTurn(
-            wanted, () -> endpoint.request(Requests.PIECE, header, MemorySegment.NULL, target))
+  /** The bytes of the piece, which the caller closes. */
+  CompletableFuture<Buffer> piece(Piece piece, BooleanSupplier wanted) {
+    return requests
+        .submit(() -> ask(Requests.PIECE, tag -> Requests.piece(key, tag, piece), wanted))
         .thenApply(
-            reply -> {
-              if (reply.size() != piece.length()) {
-                throw new IllegalStateException(reply.size() + " bytes came for " + piece);
+            answer -> {
+              long size = answer.segment().byteSize();
+              if (size != piece.length()) {
+                answer.close();
+                throw new IllegalStateException(size + " bytes came for " + piece);
               }
-              return target;
+              return answer;
             });
   }
 
-  private <T> CompletableFuture<T> inTurn(
-      BooleanSupplier wanted, Supplier<CompletableFuture<T>> request) {
-    return requests.submit(
-        () -> {
-          if (!wanted.getAsBoolean()) {
-            throw new CancellationException();
-          }
-          // A server that is stuck on its disk still sends heartbeats.
-          return request.get().orTimeout(timeoutMillis, MILLISECONDS);
-        });
+  private CompletableFuture<Buffer> ask(
+      int id, LongFunction<MemorySegment> request, BooleanSupplier wanted) {
+    if (!wanted.getAsBoolean()) {
+      throw new CancellationException();
+    }
+    long tag = tags.incrementAndGet();
+    CompletableFuture<Buffer> answer = endpoint.receive(tag);
+    var _ =
+        endpoint
+            .sendMessage(id, request.apply(tag), MemorySegment.NULL, Delivery.CONFIRMED)
+            .whenComplete(
+                (_, failure) -> {
+                  if (failure != null) {
+                    answer.completeExceptionally(failure);
+                  }
+                });
+    // A server that is stuck on its disk still sends heartbeats.
+    return answer
+        .orTimeout(timeoutMillis, MILLISECONDS)
+        .whenComplete(
+            (_, failure) -> {
+              if (failure instanceof TimeoutException) {
+                // Nobody would take a late answer.
+                endpoint.abort();
+              }
+            });
   }
 }

@@ -12,27 +12,35 @@ import org.apache.spark.storage.ShuffleBlockBatchId;
 import org.apache.spark.storage.ShuffleBlockId;
 
 /**
- * What executors ask of each other. A request is the header of an active message: the server's key,
- * then numbers, big-endian. It has no way to name a path, or any block but a shuffle's.
+ * What executors ask of each other. A request is the header of a confirmed active message: the
+ * server's key, a tag, then numbers, big-endian. It has no way to name a path, or any block but a
+ * shuffle's. The answer is a message with that tag, because only those can be handed over.
  */
 final class Requests {
   /**
-   * Asks for up to {@link #MOST_BLOCKS} blocks. The reply holds the size of each, followed by the
+   * Asks for up to {@link #MOST_BLOCKS} blocks. The answer holds the size of each, followed by the
    * bytes of those that are {@linkplain #isInline inline}.
    */
   static final int BATCH = 1;
 
-  /** Asks for a range of one block, by offset and length. The reply is its bytes. */
+  /** Asks for a range of one block, by offset and length. The answer is its bytes. */
   static final int PIECE = 2;
+
+  /** The code of a rejection that asking again would not change. */
+  static final int REFUSED = 1;
+
+  /** The code of a rejection for want of memory. */
+  static final int BUSY = 2;
 
   static final int MOST_BLOCKS = 32;
   static final int LARGEST_PIECE = 4 << 20;
   static final ValueLayout.OfLong SIZE = ValueLayout.JAVA_LONG.withOrder(ByteOrder.BIG_ENDIAN);
 
-  /** Below this, a copy is cheaper than a mapping and a request of the block's own. */
+  /** A block up to this size is not worth a request of its own. */
   static final int LARGEST_INLINE = LARGEST_PIECE / MOST_BLOCKS;
 
   private static final int KEY_BYTES = 2 * Long.BYTES;
+  private static final int PREFIX_BYTES = KEY_BYTES + Long.BYTES;
   private static final int BLOCK_BYTES = Long.BYTES + 3 * Integer.BYTES;
   private static final int RANGE_BYTES = Long.BYTES + Integer.BYTES;
 
@@ -82,14 +90,14 @@ final class Requests {
     return size <= LARGEST_INLINE;
   }
 
-  static MemorySegment batch(UUID key, List<Block> blocks) {
-    ByteBuffer out = start(key, blocks.size() * BLOCK_BYTES);
+  static MemorySegment batch(UUID key, long tag, List<Block> blocks) {
+    ByteBuffer out = start(key, tag, blocks.size() * BLOCK_BYTES);
     blocks.forEach(block -> put(out, block));
     return MemorySegment.ofBuffer(out.flip());
   }
 
-  static MemorySegment piece(UUID key, Piece piece) {
-    ByteBuffer out = start(key, BLOCK_BYTES + RANGE_BYTES);
+  static MemorySegment piece(UUID key, long tag, Piece piece) {
+    ByteBuffer out = start(key, tag, BLOCK_BYTES + RANGE_BYTES);
     put(out, piece.block());
     return MemorySegment.ofBuffer(out.putLong(piece.offset()).putInt(piece.length()).flip());
   }
@@ -111,19 +119,25 @@ final class Requests {
     return new Piece(take(in), in.getLong(), in.getInt());
   }
 
-  private static ByteBuffer start(UUID key, int moreBytes) {
-    return ByteBuffer.allocate(KEY_BYTES + moreBytes)
+  /** The tag for the answer to a request that has been read. */
+  static long tagOf(MemorySegment header) {
+    return header.get(SIZE, KEY_BYTES);
+  }
+
+  private static ByteBuffer start(UUID key, long tag, int moreBytes) {
+    return ByteBuffer.allocate(PREFIX_BYTES + moreBytes)
         .putLong(key.getMostSignificantBits())
-        .putLong(key.getLeastSignificantBits());
+        .putLong(key.getLeastSignificantBits())
+        .putLong(tag);
   }
 
   private static ByteBuffer open(UUID key, MemorySegment header) {
     ByteBuffer in = ByteBuffer.wrap(header.toArray(ValueLayout.JAVA_BYTE));
-    requireWellFormed(in.remaining() >= KEY_BYTES);
+    requireWellFormed(in.remaining() >= PREFIX_BYTES);
     if (!key.equals(new UUID(in.getLong(), in.getLong()))) {
       throw new IllegalArgumentException("the request is for another application or executor");
     }
-    return in;
+    return in.position(PREFIX_BYTES);
   }
 
   private static void put(ByteBuffer out, Block block) {

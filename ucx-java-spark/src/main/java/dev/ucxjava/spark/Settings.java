@@ -10,6 +10,12 @@ import scala.Option;
 final class Settings {
   static final String PORT = "spark.shuffle.ucx.port";
 
+  /**
+   * The heap's size, as for Spark's own direct memory. The library's default can be less than the
+   * blocks that Spark lets its tasks hold.
+   */
+  static final long POOL_LIMIT = Math.max(1L << 30, Runtime.getRuntime().maxMemory());
+
   private static final int HIGHEST_PORT = 65_535;
 
   private record Unsupported(String key, String reason) {}

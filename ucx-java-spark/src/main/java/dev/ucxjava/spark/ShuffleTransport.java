@@ -23,10 +23,7 @@ final class ShuffleTransport implements AutoCloseable {
   /** Nothing that a stopping executor has under way is worth waiting for. */
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(1);
 
-  /**
-   * Short, as Spark gives every core to a task. With none, both sides would sleep between the
-   * fragments of a block, which takes 1.6 times as long.
-   */
+  /** Short, as Spark gives every core to a task. */
   private static final Duration SPIN_TIME = Duration.ofNanos(20_000);
 
   private static final Logger log = LoggerFactory.getLogger(ShuffleTransport.class);
@@ -62,7 +59,7 @@ final class ShuffleTransport implements AutoCloseable {
       server.serveOn(worker);
       address = new ServerAddress(listen(worker, host, conf), server.key);
       peers = new Peers(worker, finder, transportConf.connectionTimeoutMs());
-      downloads = new Downloads(context, transportConf, saving);
+      downloads = new Downloads(transportConf, saving);
     } catch (RuntimeException e) {
       context.close();
       throw e;

@@ -88,13 +88,13 @@ final class TaskFetcher extends BlockStoreClient {
     held.forEach(FetchedBlock::discard);
   }
 
-  private FetchedBlock hold(MemorySegment bytes, Runnable released) {
+  private FetchedBlock hold(List<MemorySegment> bytes, List<Buffer> owners) {
     FetchedBlock block =
         new FetchedBlock(
             bytes,
             self -> {
               held.remove(self);
-              released.run();
+              owners.forEach(Buffer::close);
             });
     held.add(block);
     if (!open) {
@@ -135,34 +135,33 @@ final class TaskFetcher extends BlockStoreClient {
             connected.thenCompose(
                 peer ->
                     peer.batch(batch, this::isWanted)
-                        .thenAccept(reply -> unpack(peer, batchNames, batch, reply))));
+                        .thenAccept(answer -> unpack(peer, batchNames, batch, answer))));
       }
     }
 
-    private void unpack(Peer peer, List<String> names, List<Block> blocks, Buffer reply) {
-      MemorySegment bytes = reply.segment();
-      // The inline blocks share the reply, which goes back to the pool after the last of them.
-      FetchedBlock whole = new FetchedBlock(bytes, _ -> reply.close());
-      try {
+    private void unpack(Peer peer, List<String> names, List<Block> blocks, Buffer answer) {
+      try (answer) {
+        MemorySegment bytes = answer.segment();
         long offset = blocks.size() * Requests.SIZE.byteSize();
         for (int i = 0; i < blocks.size() && isWanted(); i++) {
           long size = bytes.getAtIndex(Requests.SIZE, i);
           if (Requests.isInline(size)) {
-            deliver(names.get(i), hold(bytes.asSlice(offset, size), whole.retain()::release));
+            deliver(
+                names.get(i), hold(List.of(bytes.asSlice(offset, size)), List.of(answer.retain())));
             offset += size;
           } else {
             download(names.get(i), new Order(peer, blocks.get(i), size, this::isWanted));
           }
         }
-      } finally {
-        whole.release();
       }
     }
 
     private void download(String name, Order order) {
       CompletableFuture<? extends ManagedBuffer> block =
           files == null
-              ? downloads.toMemory(order).thenApply(buffer -> hold(buffer.segment(), buffer::close))
+              ? downloads
+                  .toMemory(order)
+                  .thenApply(pieces -> hold(pieces.stream().map(Buffer::segment).toList(), pieces))
               : downloads.toDisk(order, files);
       failWith(block.thenAccept(fetched -> deliver(name, fetched)));
     }
@@ -203,7 +202,9 @@ final class TaskFetcher extends BlockStoreClient {
           failure instanceof CompletionException
               ? Objects.requireNonNullElse(failure.getCause(), failure)
               : failure;
-      if (cause instanceof MessageRejectedException || cause instanceof ExecutorDeadException) {
+      if ((cause instanceof MessageRejectedException rejected
+              && rejected.code() == Requests.REFUSED)
+          || cause instanceof ExecutorDeadException) {
         return cause;
       }
       return new IOException("cannot fetch from executor " + executorId + ": " + cause, cause);

@@ -14,7 +14,6 @@ final class TransferMetrics implements Source {
   final Counter blocksFetched = registry.counter("blocksFetched");
   final Counter bytesFetched = registry.counter("bytesFetched");
   final Counter bytesServed = registry.counter("bytesServed");
-  final Counter bytesMapped = registry.counter("bytesMapped");
 
   TransferMetrics(Worker worker) {
     gauge("bytesPooled", () -> worker.stats().pooledBytesInUse());

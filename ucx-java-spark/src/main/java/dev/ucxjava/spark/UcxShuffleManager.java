@@ -103,7 +103,12 @@ public final class UcxShuffleManager extends SortShuffleManager {
     try {
       started =
           new ShuffleTransport(
-              Context.builder(), env.conf(), host, secret, this::locate, directory::find);
+              Context.builder().poolLimit(Settings.POOL_LIMIT),
+              env.conf(),
+              host,
+              secret,
+              this::locate,
+              directory::find);
     } catch (RuntimeException e) {
       directory.reportFailure(env.executorId(), e);
       throw e;

@@ -96,7 +96,9 @@ final class UcxShuffleReader<K, C> implements ShuffleReader<K, C> {
             (long) conf.get(SPARK.REDUCER_MAX_SIZE_IN_FLIGHT()) << 20,
             (int) conf.get(SPARK.REDUCER_MAX_REQS_IN_FLIGHT()),
             (int) conf.get(SPARK.REDUCER_MAX_BLOCKS_IN_FLIGHT_PER_ADDRESS()),
-            (long) conf.get(SPARK.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM()),
+            Math.min(
+                (long) conf.get(SPARK.MAX_REMOTE_BLOCK_SIZE_FETCH_TO_MEM()),
+                Settings.POOL_LIMIT / 4),
             (int) conf.get(SPARK.SHUFFLE_MAX_ATTEMPTS_ON_NETTY_OOM()),
             isOn(SPARK.SHUFFLE_DETECT_CORRUPT()),
             isOn(SPARK.SHUFFLE_DETECT_CORRUPT_MEMORY()),

@@ -90,6 +90,12 @@ class ClusterIT {
         .set("spark.shuffle.io.retryWait", "1s");
   }
 
+  private static SparkConf ucxWithASecret() {
+    return ucx()
+        .set("spark.authenticate", "true")
+        .set("spark.authenticate.secret", "of this test alone");
+  }
+
   private static <T> CompletableFuture<T> inBackground(Supplier<T> job) {
     return CompletableFuture.supplyAsync(job, Thread.ofPlatform().daemon()::start);
   }
@@ -171,10 +177,10 @@ class ClusterIT {
   }
 
   @Nested
-  class OverSharedMemory extends Session {
+  class OverSharedMemoryWithASecret extends Session {
     @Override
     SparkConf conf() {
-      return ucx();
+      return ucxWithASecret();
     }
 
     @Test
@@ -253,7 +259,7 @@ class ClusterIT {
       cluster.spark.cancelJobGroup("doomed");
 
       assertThat(Waits.failureOf(job)).hasMessageContaining("cancelled");
-      for (String name : List.of("bytesPooled", "bytesMapped", "pendingOperations")) {
+      for (String name : List.of("bytesPooled", "pendingOperations")) {
         Waits.until(name + " is 0", () -> cluster.counter(name) == 0);
       }
     }
@@ -275,10 +281,8 @@ class ClusterIT {
   class OverSocketsWithASecretAndEncryptedBlocks extends Session {
     @Override
     SparkConf conf() {
-      return ucx()
+      return ucxWithASecret()
           .set("spark.executorEnv.UCX_TLS", "self")
-          .set("spark.authenticate", "true")
-          .set("spark.authenticate.secret", "of this test alone")
           .set("spark.io.encryption.enabled", "true")
           .set("spark.network.maxRemoteBlockSizeFetchToMem", "500k")
           .set("spark.shuffle.io.connectionTimeout", "10s")

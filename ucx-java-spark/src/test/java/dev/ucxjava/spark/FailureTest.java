@@ -3,6 +3,7 @@ package dev.ucxjava.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Context;
+import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.MessageRejectedException;
 import dev.ucxjava.spark.Requests.Block;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.util.Collections;
@@ -29,6 +31,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FailureTest extends TwoNodes {
+  private static final long TAG = 7;
+
   @Test
   void aMissingBlockIsNamedAndTheConnectionLivesOn() throws IOException {
     assertThat(new Fetch(client, "shuffle_7_8_9").failure("shuffle_7_8_9"))
@@ -84,10 +88,10 @@ class FailureTest extends TwoNodes {
   void malformedRequestsAreRefusedWithTheReason() throws IOException {
     Block block = Block.named(newBlock(SMALL));
     UUID key = server.transport.address().key();
-    MemorySegment negativeShuffle = Requests.batch(key, List.of(block));
-    negativeShuffle.set(ValueLayout.JAVA_INT_UNALIGNED, 16, -1);
-    MemorySegment tooMany = Requests.batch(key, Collections.nCopies(33, block));
-    MemorySegment whole = Requests.piece(key, new Piece(block, 0, SMALL));
+    MemorySegment negativeShuffle = Requests.batch(key, TAG, List.of(block));
+    negativeShuffle.set(ValueLayout.JAVA_INT_UNALIGNED, 24, -1);
+    MemorySegment tooMany = Requests.batch(key, TAG, Collections.nCopies(33, block));
+    MemorySegment whole = Requests.piece(key, TAG, new Piece(block, 0, SMALL));
 
     try (Context context = Context.create()) {
       Endpoint raw = Waits.await(context.newWorker().connect(server.transport.address().socket()));
@@ -96,11 +100,12 @@ class FailureTest extends TwoNodes {
       assertRefused(raw, Requests.BATCH, negativeShuffle, "no block has shuffle -1");
       assertRefused(raw, Requests.PIECE, whole.asSlice(0, 30), "wrong length");
       for (long offset : new long[] {1, Long.MAX_VALUE}) {
-        MemorySegment beyond = Requests.piece(key, new Piece(block, offset, SMALL));
+        MemorySegment beyond = Requests.piece(key, TAG, new Piece(block, offset, SMALL));
         assertRefused(raw, Requests.PIECE, beyond, "outside the block");
       }
-      try (var reply = Waits.await(raw.request(Requests.PIECE, whole, MemorySegment.NULL))) {
-        Bytes.check(reply.segment(), SMALL, SMALL);
+      Waits.await(raw.sendMessage(Requests.PIECE, whole, MemorySegment.NULL, Delivery.CONFIRMED));
+      try (var answer = Waits.await(raw.receive(TAG))) {
+        Bytes.check(answer.segment(), SMALL, SMALL);
       }
     }
   }
@@ -139,7 +144,7 @@ class FailureTest extends TwoNodes {
   }
 
   @Test
-  void aServerThatIsStuckOnItsDiskTimesOut() throws IOException {
+  void aServerThatIsStuckOnItsDiskTimesOutAndServesAgainLater() throws IOException {
     reconfigureClient(
         withoutRetries()
             .set("spark.shuffle.io.connectionTimeout", "3s")
@@ -151,6 +156,34 @@ class FailureTest extends TwoNodes {
         .isInstanceOf(IOException.class)
         .hasCauseInstanceOf(TimeoutException.class);
     server.disk.complete(true);
+
+    new Fetch(client, name).check(name, SMALL);
+  }
+
+  @Test
+  void aServerWithAFullPoolIsWorthARetry() throws IOException {
+    server.close();
+    Context.Builder tight = Context.builder().poolLimit(Requests.LARGEST_PIECE / 2);
+    server = new Node(folder, withoutRetries(), tight, InetAddress.getLoopbackAddress());
+    reconfigureClient(withoutRetries());
+    String name = newBlock(LARGE);
+
+    assertThat(new Fetch(client, name).failure(name))
+        .isInstanceOf(IOException.class)
+        .hasCauseInstanceOf(MessageRejectedException.class)
+        .hasMessageContaining("poolLimit");
+  }
+
+  @Test
+  void aBlockOutlivesTheServerThatHandedItOver() throws IOException {
+    String name = newBlock(LARGE);
+    Fetch fetch;
+    try (var _ = serveFromAChild(Route.SHARED_MEMORY)) {
+      fetch = new Fetch(client, name);
+      assertThat(fetch.block(name).size()).isEqualTo(LARGE);
+    }
+
+    fetch.check(name, LARGE);
   }
 
   @ParameterizedTest
@@ -167,12 +200,7 @@ class FailureTest extends TwoNodes {
       // Sparse, and far more than can pass before the signal lands.
       file.setLength(8L << 30);
     }
-    try (var child = ChildProcess.java(Node.class, folder.toString(), route.name()).start()) {
-      String[] words = child.awaitLine("serving ").split(" ");
-      int port = Integer.parseInt(words[words.length - 2]);
-      UUID key = UUID.fromString(words[words.length - 1]);
-      client.directory.put(
-          Fetch.SERVER, new ServerAddress(new InetSocketAddress("127.0.0.1", port), key));
+    try (var child = serveFromAChild(route)) {
       var fetch = new Fetch(client, name);
       Waits.until("bytes flow", () -> client.metric("ucxBytesReceived") > Requests.LARGEST_PIECE);
 
@@ -185,8 +213,21 @@ class FailureTest extends TwoNodes {
     }
   }
 
+  private ChildProcess serveFromAChild(Route route) {
+    ChildProcess child = ChildProcess.java(Node.class, folder.toString(), route.name()).start();
+    try {
+      String[] words = child.awaitLine("serving ").split(" ");
+      var socket = new InetSocketAddress("127.0.0.1", Integer.parseInt(words[1]));
+      client.directory.put(Fetch.SERVER, new ServerAddress(socket, UUID.fromString(words[2])));
+      return child;
+    } catch (AssertionError e) {
+      child.close();
+      throw e;
+    }
+  }
+
   private static void assertRefused(Endpoint to, int id, MemorySegment request, String reason) {
-    assertThat(Waits.failureOf(to.request(id, request, MemorySegment.NULL)))
+    assertThat(Waits.failureOf(to.sendMessage(id, request, MemorySegment.NULL, Delivery.CONFIRMED)))
         .isInstanceOf(MessageRejectedException.class)
         .hasMessageContaining(reason);
   }

@@ -49,7 +49,7 @@ final class Node implements AutoCloseable {
     this(folder, conf, Context.builder(), host);
   }
 
-  private Node(Path folder, SparkConf conf, Context.Builder ucx, InetAddress host) {
+  Node(Path folder, SparkConf conf, Context.Builder ucx, InetAddress host) {
     this.folder = folder;
     this.conf = conf;
     transport =
@@ -90,7 +90,7 @@ final class Node implements AutoCloseable {
   }
 
   void awaitIdle() {
-    for (String name : List.of("pendingOperations", "bytesMapped", "bytesPooled")) {
+    for (String name : List.of("pendingOperations", "bytesPooled")) {
       Waits.until(name + " is 0", () -> metric(name) == 0);
     }
   }

@@ -5,11 +5,13 @@ import static dev.ucxjava.spark.Requests.LARGEST_PIECE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -131,6 +133,14 @@ class TransferTest extends TwoNodes {
     }
     server.awaitIdle();
     assertThat(Jobs.filesInUse()).isNotEmpty().noneMatch(file -> file.contains(folder.toString()));
+  }
+
+  @Test
+  void aBlockOfSeveralPiecesCanBeHadAsOneBuffer() throws IOException {
+    String name = newBlock(LARGE);
+    try (var fetch = new Fetch(client, name)) {
+      Bytes.check(MemorySegment.ofBuffer(fetch.block(name).nioByteBuffer()), LARGE, LARGE);
+    }
   }
 
   @Test
