@@ -16,6 +16,8 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The connection to another executor's {@link BlockServer}, which all tasks share. A request that
@@ -24,6 +26,8 @@ import java.util.function.LongFunction;
 final class Peer {
   /** Enough to hide the server's disk, and few enough that one frozen peer cannot block it. */
   private static final int MOST_REQUESTS = 8;
+
+  private static final Logger log = LoggerFactory.getLogger(Peer.class);
 
   private final Endpoint endpoint;
   private final UUID key;
@@ -35,6 +39,10 @@ final class Peer {
     this.endpoint = endpoint;
     this.key = key;
     this.timeoutMillis = timeoutMillis;
+  }
+
+  boolean isOpen() {
+    return endpoint.isOpen();
   }
 
   /** The answer to a {@link Requests#BATCH}, which the caller closes. */
@@ -81,6 +89,10 @@ final class Peer {
             (_, failure) -> {
               if (failure instanceof TimeoutException) {
                 // Nobody would take a late answer.
+                log.warn(
+                    "Cutting {}, which has left a request unanswered for {} ms",
+                    endpoint,
+                    timeoutMillis);
                 endpoint.abort();
               }
             });

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import org.apache.spark.ExecutorDeadException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,6 +34,11 @@ final class Peers {
 
   /** Fails with an {@link ExecutorDeadException} if the driver knows no such executor. */
   CompletableFuture<Peer> get(String executorId) {
+    CompletableFuture<Peer> last = peers.get(executorId);
+    // A connection that has been cut takes a moment to end.
+    if (last != null && last.state() == Future.State.SUCCESS && !last.resultNow().isOpen()) {
+      peers.remove(executorId, last);
+    }
     CompletableFuture<Peer> fresh = new CompletableFuture<>();
     CompletableFuture<Peer> known = peers.putIfAbsent(executorId, fresh);
     if (known != null) {

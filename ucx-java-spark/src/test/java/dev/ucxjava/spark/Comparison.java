@@ -41,6 +41,7 @@ final class Comparison {
 
     void run(String job) {
       trial.writeLine(job);
+      System.err.println("  " + title + ": " + trial.awaitLine("time", JOB_LIMIT));
       trial.awaitLine(Trial.READY, JOB_LIMIT);
     }
 
