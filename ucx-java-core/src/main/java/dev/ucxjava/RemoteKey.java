@@ -64,7 +64,8 @@ public final class RemoteKey {
 
   /** A key for gets alone. It guards against mistakes, not against a hostile peer. */
   public RemoteKey asReadOnly() {
-    return new RemoteKey(new RegionKey(key.region(), key.address(), key.size(), true, key.raw()));
+    return new RemoteKey(
+        new RegionKey(key.region(), key.address(), key.size(), true, key.onDevice(), key.raw()));
   }
 
   @Override

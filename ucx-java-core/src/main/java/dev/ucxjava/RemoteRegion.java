@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * A peer's {@link Region}. All methods are for any thread, and follow the rules that {@link Worker}
  * gives for futures and {@link Endpoint} for segments.
  *
- * <p>Segments must be host memory. That of a CUDA arena is refused, but a {@linkplain
- * Context#borrow borrowed} one is taken on trust.
+ * <p>On the managed wire the region and the segments may be any kind of memory, a GPU's included,
+ * but a region on a GPU has no atomics. On the plain wire segments must be host memory: that of a
+ * CUDA arena is refused, and a {@linkplain Context#borrow borrowed} one is taken on trust.
  *
  * <p>Operations take effect in any order unless a {@link #fence()} parts them. A range outside the
  * region throws {@link IndexOutOfBoundsException}, and a write with a read-only key {@link
@@ -41,10 +42,20 @@ public final class RemoteRegion implements AutoCloseable {
    * Fills the segment from that offset. Its bytes are there when the future, or a later {@link
    * #flush()}, has ended.
    *
-   * @throws IllegalArgumentException if the segment is read-only, of a confined arena or on a GPU
+   * @throws IllegalArgumentException if the segment is read-only or of a confined arena
    */
   public CompletableFuture<@Nullable Void> get(long offset, MemorySegment into) {
     return core.get(offset, into);
+  }
+
+  /**
+   * Fills the local ranges of the segment from the remote ones, and leaves the rest of it alone.
+   *
+   * @throws IllegalArgumentException if ranges overlap in the segment, or as {@link #get(long,
+   *     MemorySegment)}
+   */
+  public CompletableFuture<@Nullable Void> get(Ranges ranges, MemorySegment local) {
+    return core.get(ranges.table, local);
   }
 
   /**
@@ -53,6 +64,27 @@ public final class RemoteRegion implements AutoCloseable {
    */
   public CompletableFuture<@Nullable Void> put(long offset, MemorySegment data) {
     return core.put(offset, data);
+  }
+
+  /**
+   * Writes the local ranges of the segment to the remote ones. The future ends as that of {@link
+   * #put(long, MemorySegment)}.
+   *
+   * @throws IllegalArgumentException if ranges overlap in the region
+   */
+  public CompletableFuture<@Nullable Void> put(Ranges ranges, MemorySegment local) {
+    return core.put(ranges.table, local);
+  }
+
+  /**
+   * As {@link #put(Ranges, MemorySegment)}, and sends the note as a tag message once the owner, and
+   * any kernel that it then launches, can see the bytes. The notes of a region's puts go in order.
+   * The future ends as that of the note's {@link Endpoint#send(long, MemorySegment) send}. If the
+   * put fails, or the endpoint has begun to close, no note goes. Cancelling takes back neither.
+   */
+  public CompletableFuture<@Nullable Void> put(
+      Ranges ranges, MemorySegment local, long tag, MemorySegment note) {
+    return core.put(ranges.table, local, tag, note);
   }
 
   /** Atomically changes the long at an address that is a multiple of 8, and gives its old value. */

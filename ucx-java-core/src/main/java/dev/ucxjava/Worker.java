@@ -222,8 +222,9 @@ public final class Worker implements AutoCloseable {
    * reach it, even if its arena or buffer is closed first. With an RDMA adapter, read-only pages
    * are copied, as for {@link #mapRegion}.
    *
-   * @throws IllegalArgumentException unless it is host memory from {@link Context#newArena}, {@link
-   *     Context#allocate}, {@link Context#borrow} or another region
+   * @throws IllegalArgumentException unless it is from {@link Context#newArena}, {@link
+   *     Context#allocate}, {@link Context#borrow}, another region or ucx-java-cuda; and on the
+   *     plain wire for GPU memory
    */
   public Region registerRegion(MemorySegment segment) {
     return new Region(RegionCore.register(core, segment));

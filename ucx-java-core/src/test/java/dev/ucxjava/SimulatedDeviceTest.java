@@ -7,13 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.internal.memory.Accelerator;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.DeviceCopy;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.MemoryOwners;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.RangeCopy;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.Layout;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import java.io.IOException;
@@ -26,13 +30,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Our handling of device memory in streams and frames, without a GPU: host memory that is labelled
- * as a device's, and that Java cannot touch. UCX sees host memory, so its part is not tested here.
+ * Our handling of device memory in streams, frames and regions, without a GPU: host memory that is
+ * labelled as a device's, and that Java cannot touch. UCX sees host memory, so its part is not
+ * tested here.
  */
 class SimulatedDeviceTest {
   /** Confined to a thread that has ended. */
@@ -84,17 +90,83 @@ class SimulatedDeviceTest {
       NativeMemory.copy(source, target, size);
       return true;
     }
+
+    @Override
+    public int deviceOf(long address) {
+      return NO_DEVICE;
+    }
+
+    @Override
+    public boolean isOfFirstDevice(long address) {
+      return true;
+    }
+
+    @Override
+    public <T> T onDevice(int device, Supplier<T> work) {
+      throw new AssertionError("there is no device " + device);
+    }
+
+    /** It copies as late as a device may. */
+    @Override
+    public DeviceCopy startStaging(RangeCopy copy, int device) {
+      return () -> {
+        copy.forEach(NativeMemory::copy);
+        return true;
+      };
+    }
+
+    @Override
+    public DeviceCopy startDirect(RangeCopy copy, int device) {
+      throw new AssertionError("there is no device " + device);
+    }
   }
 
   @Test
-  void streamsAndFramesCarryDeviceMemory(@TempDir Path folder) throws IOException {
+  void aUcxThatServesOneDeviceRefusesTheMemoryOfAnother() {
+    Device device = new Device();
+    MemorySegment first = device.allocate(8, 1);
+    MemorySegment second = device.allocate(8, 2);
+    Payloads payloads =
+        new Payloads(new BufferPool(1 << 20), Set.of(), address -> address == first.address());
+
+    payloads.forSending(first, 0, 8).release();
+    assertThatThrownBy(() -> payloads.forSending(second, 0, 8))
+        .hasMessageContaining("only the first GPU");
+    assertThatThrownBy(() -> payloads.forReceiving(second, 0, 8))
+        .hasMessageContaining("only the first GPU");
+  }
+
+  @Test
+  void thePlainWireRefusesDeviceMemoryInRemoteAccess() throws ReflectiveOperationException {
+    try (Pair pair =
+            new Pair(
+                Context.builder().remoteMemory(true).build(), builder -> builder.wire(Wire.PLAIN));
+        Region region = pair.serverWorker.allocateRegion(8);
+        RemoteRegion remote = await(pair.client.attach(region.key()))) {
+      Field unsupported = Payloads.class.getDeclaredField("unsupported");
+      unsupported.setAccessible(true);
+      unsupported.set(pair.context.core.payloads(), Set.of());
+      MemorySegment onDevice = new Device().allocate(8, 1);
+      Ranges all = Ranges.builder().add(0, 0, 8).build();
+
+      assertThatThrownBy(() -> pair.serverWorker.registerRegion(onDevice))
+          .hasMessageContaining("use the managed wire");
+      assertThatThrownBy(() -> remote.get(0, onDevice))
+          .hasMessageContaining("use the managed wire");
+      assertThatThrownBy(() -> remote.put(all, onDevice))
+          .hasMessageContaining("use the managed wire");
+    }
+  }
+
+  @Test
+  void streamsFramesAndRegionsCarryDeviceMemory(@TempDir Path folder) throws IOException {
     Path services = Files.createDirectories(folder.resolve("META-INF/services"));
     Files.writeString(services.resolve(Accelerator.class.getName()), Copier.class.getName());
     String output =
         ChildProcess.java(SimulatedDeviceTest.class)
             .jvmOptions("-cp", folder + ":" + System.getProperty("java.class.path"))
             .run();
-    assertThat(output.lines()).containsExactly("MANAGED", "PLAIN");
+    assertThat(output.lines()).containsExactly("MANAGED", "PLAIN", "SHARED_MEMORY", "SOCKET");
   }
 
   static void main(String[] arguments) throws ReflectiveOperationException {
@@ -108,6 +180,46 @@ class SimulatedDeviceTest {
         frames(pair, device);
         pair.awaitIdle();
         System.out.println(wire);
+      }
+    }
+    for (Route route : List.of(Route.SHARED_MEMORY, Route.SOCKET)) {
+      try (Pair pair = new Pair(route.builder().remoteMemory(true).build(), builder -> builder)) {
+        unsupported.set(pair.context.core.payloads(), Set.of());
+        regions(pair, new Device());
+        System.out.println(route);
+      }
+    }
+  }
+
+  private static void regions(Pair pair, Device device) {
+    Layout layout = Layout.random(1, 700, 30_000);
+    MemorySegment theirs = device.allocate(layout.size(), 1);
+    try (Region onDevice = pair.serverWorker.registerRegion(theirs);
+        Region onHost = pair.serverWorker.allocateRegion(layout.size())) {
+      for (Region region : List.of(onDevice, onHost)) {
+        MemorySegment seen = Bytes.fill(Device.peek(region.segment()), 1);
+        MemorySegment ours = device.allocate(layout.size(), 2);
+        try (RemoteRegion remote = await(pair.client.attach(region.key()))) {
+          await(remote.get(layout.ranges(), ours));
+          assertThat(
+                  Device.peek(ours)
+                      .mismatch(layout.afterGet(seen, Bytes.pattern(layout.size(), 2))))
+              .isEqualTo(-1);
+          await(remote.put(0, device.allocate(layout.size(), 3)));
+          await(remote.flush());
+          Bytes.check(seen, layout.size(), 3);
+          await(remote.put(layout.ranges(), ours));
+          await(remote.flush());
+          assertThat(
+                  seen.mismatch(
+                      layout.afterPut(Bytes.pattern(layout.size(), 3), Device.peek(ours))))
+              .isEqualTo(-1);
+        }
+      }
+      RemoteKey key = RemoteKey.fromBytes(onDevice.key().toBytes());
+      try (RemoteRegion remote = await(pair.client.attach(key))) {
+        assertThatThrownBy(() -> remote.updateLong(0, AtomicOperation.ADD, 1))
+            .hasMessageContaining("no atomics on GPU memory");
       }
     }
   }

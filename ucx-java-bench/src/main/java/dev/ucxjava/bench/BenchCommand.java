@@ -117,6 +117,15 @@ public final class BenchCommand implements Callable<Integer> {
   private int frames = 1;
 
   @Option(
+      names = "--pages",
+      paramLabel = "N",
+      description = "For get and put: shuffled pages of --size in each call. Default: 1.")
+  private int pages = 1;
+
+  @Option(names = "--page-by-page", description = "Make a call for each of those pages instead.")
+  private boolean pageByPage;
+
+  @Option(
       names = "--allocation",
       paramLabel = "KIND",
       description =
@@ -215,6 +224,12 @@ public final class BenchCommand implements Callable<Integer> {
     require(iterations == null || iterations > 0, "--iterations must be at least 1");
     require(warmUp == null || warmUp >= 0, "--warm-up must not be negative");
     require(!reuse || buffers == Buffers.REUSED, "--reuse-alloc contradicts --allocation");
+    require(pages > 0, "--pages must be at least 1");
+    require(
+        api.isOneSided() || (pages == 1 && !pageByPage),
+        "--pages and --page-by-page need --api get or put");
+    require(
+        !api.isOneSided() || frames == 1, "--buffers needs --api tag; get and put have --pages");
     var given = spec.commandLine().getParseResult();
     if (serverOnly || clientOnly) {
       require(
@@ -252,7 +267,8 @@ public final class BenchCommand implements Callable<Integer> {
         spin,
         api,
         buffers,
-        frames,
+        api.isOneSided() ? pages : frames,
+        pageByPage,
         sends,
         receives,
         touch,
@@ -303,6 +319,10 @@ public final class BenchCommand implements Callable<Integer> {
     described.put("wait", (workload.spin() ? Wait.SPIN : Wait.SLEEP).name());
     described.put("allocation", buffers.name());
     described.put("buffers", String.valueOf(frames));
+    if (api.isOneSided()) {
+      described.put("pages", String.valueOf(pages));
+      described.put("page_by_page", String.valueOf(pageByPage));
+    }
     described.put("window", String.valueOf(workload.window()));
     described.put("posted", String.valueOf(workload.posted()));
     described.put("touch", String.valueOf(touch));

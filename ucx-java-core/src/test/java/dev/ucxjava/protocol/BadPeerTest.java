@@ -121,7 +121,14 @@ class BadPeerTest {
             join(WireFrame.head(WireFrame.MESSAGE, 8, LARGEST_IN_A_HEAD, 0), oneWay),
             "over the maxMessageSize"),
         Arguments.of(WireFrame.head(WireFrame.PIECE, 0, LARGEST_IN_A_HEAD, 0), "nobody asked for"),
-        bad(WireFrame.bare(13, 0), "unknown type"),
+        bad(WireFrame.bare(WireFrame.GET_RANGES + 1, 0), "unknown type"),
+        bad(WireFrame.getRanges(LEASE, 0), "a malformed GET_RANGES"),
+        bad(WireFrame.getRanges(LEASE, 1, 0, 1, 0), "a malformed GET_RANGES"),
+        bad(WireFrame.getRanges(LEASE, 1, 0, 2), "a malformed GET_RANGES"),
+        bad(WireFrame.getRanges(LEASE, 1, 0, 1, 5, 0), "a malformed GET_RANGES"),
+        bad(WireFrame.getRanges(LEASE, 1, 0, 2, 5, -1), "a malformed GET_RANGES"),
+        bad(WireFrame.putRanges(LEASE, new byte[1], -1, 1), "a malformed PUT_RANGES"),
+        bad(WireFrame.putRanges(LEASE, new byte[1], Long.MAX_VALUE, 1), "a malformed PUT_RANGES"),
         bad(WireFrame.bare(WireFrame.BROUGHT, 1), "a rendezvous that it had not begun"),
         bad(WireFrame.bare(WireFrame.TAG | 0x80, 1), "a rendezvous that it had not begun"),
         bad(WireFrame.tagged(1L << 48, NOTHING), "out of range"),
@@ -193,6 +200,9 @@ class BadPeerTest {
         WireFrame.get(LEASE, Long.MIN_VALUE, 1),
         WireFrame.get(LEASE, Long.MAX_VALUE, 2),
         WireFrame.get(LEASE + 1, 0, 1),
+        WireFrame.getRanges(LEASE, 2, 0, 1, REGION_SIZE, 1),
+        WireFrame.getRanges(LEASE + 1, 1, 0, 1),
+        WireFrame.putRanges(LEASE, two, 0, 1, REGION_SIZE, 1),
         WireFrame.control(Kind.ATOMIC, LEASE, Long.BYTES, REGION_SIZE, 1, 0),
         WireFrame.control(Kind.ATOMIC, LEASE, Long.BYTES, -8, 1, 0),
         WireFrame.control(Kind.ATOMIC, LEASE, Long.BYTES, 1, 1, 0),
@@ -255,6 +265,18 @@ class BadPeerTest {
       assertThat(host.reasonForCutting(peer)).contains("more than 65536 regions");
     }
     await(region.closeAsync());
+  }
+
+  @Test
+  void unansweredListsOfRangesAreBounded() {
+    try (Region region = host.worker.allocateRegion(LARGEST);
+        var peer = SocketPeer.connect(host.address, NOTHING)) {
+      peer.attach(LEASE, region.key().toBytes());
+      byte[] list = WireFrame.getRanges(LEASE, LARGEST, 0, LARGEST).encode();
+      peer.socket.write(join(Collections.nCopies(1200, list).toArray(byte[][]::new)));
+      assertThat(failureOf(host.nextAccepted().closed()))
+          .hasMessageContaining("far more ranges than it reads");
+    }
   }
 
   @Test

@@ -134,7 +134,10 @@ final class SocketPeer implements AutoCloseable {
   }
 
   byte[] get(long lease, long offset, long size) {
-    WireFrame get = WireFrame.get(lease, offset, size);
+    return get(WireFrame.get(lease, offset, size));
+  }
+
+  byte[] get(WireFrame get) {
     write(get);
     return awaitPieces(new Arrival(get, 0, new ByteArrayOutputStream()));
   }

@@ -182,6 +182,9 @@ class SocketPeerTest {
       peer.awaitFrame(WireFrame.FLUSHED);
       Bytes.check(region.segment().asSlice(8), size - 8, 3);
       assertThat(peer.get(7, 8, size - 8)).isEqualTo(pattern(size - 8, 3));
+      peer.write(WireFrame.putRanges(7, new byte[] {1, 2, 3}, 30, 1, 20, 2));
+      assertThat(peer.get(WireFrame.getRanges(7, 4, 21, 1, 30, 1, 20, 2)))
+          .containsExactly(3, 1, 2, 3);
       peer.write(WireFrame.control(Kind.ATOMIC, 7, Long.BYTES, 0, 5, 0));
       peer.write(WireFrame.control(Kind.ATOMIC, 7, 5 << 8 | Long.BYTES, 0, 5, 11));
       assertThat(peer.awaitControl(Kind.RESULT).word(2)).isZero();

@@ -24,6 +24,8 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
   static final int FLUSHED = 10;
   static final int HEARTBEAT = 11;
   static final int BROUGHT = 12;
+  static final int PUT_RANGES = 13;
+  static final int GET_RANGES = 14;
 
   /** The kinds of active message. */
   static final class Kind {
@@ -81,6 +83,15 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
     return new WireFrame(GET, lease, words(offset), size, NOTHING);
   }
 
+  /** The numbers are an offset and a size for each range. */
+  static WireFrame putRanges(long lease, byte[] body, long... ranges) {
+    return of(PUT_RANGES, lease, words(ranges), body);
+  }
+
+  static WireFrame getRanges(long lease, long size, long... ranges) {
+    return new WireFrame(GET_RANGES, lease, words(ranges), size, NOTHING);
+  }
+
   static long replyTag(long number) {
     return 1L << 63 | 1L << 44 | number;
   }
@@ -95,7 +106,8 @@ record WireFrame(int type, long label, byte[] header, long size, byte[] body) {
     int type = (int) first & 0x1f;
     long size = first >>> 22;
     byte[] header = socket.read((int) (first >>> 8) & 0x3fff);
-    boolean follows = type == TAG || type == MESSAGE || type == PIECE || type == PUT;
+    boolean follows =
+        type == TAG || type == MESSAGE || type == PIECE || type == PUT || type == PUT_RANGES;
     return new WireFrame(
         type, head.getLong(), header, size, follows ? socket.read((int) size) : NOTHING);
   }

@@ -58,7 +58,7 @@ public final class CudaDevice {
             IDLE_HOST_BYTES,
             freeing);
     copies = new BlockingCopies(context, pinnedPool);
-    CudaAccelerator.deviceStarted(new WorkerAccess(context, pinnedPool));
+    CudaAccelerator.deviceStarted(ordinal, new WorkerAccess(context, pinnedPool, devicePool));
   }
 
   /** Returns the device's number among the visible ones. */

@@ -5,6 +5,9 @@ import static dev.ucxjava.cuda.CudaCalls.check;
 import static java.util.Objects.requireNonNull;
 
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.Ranges;
+import dev.ucxjava.Received;
+import dev.ucxjava.RemoteRegion;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -21,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  * A queue of GPU work that runs in order. Safe for any thread.
  *
  * <p>UCX knows nothing of streams: {@code endpoint.send} reads memory at once, finished or not. The
- * sends here wait for the stream first. The waiting is done by a thread of the stream's own, so no
- * worker stops and CUDA never calls into Java. Continuations run on virtual threads and may block.
+ * sends, receives, gets and puts here wait for the stream first. The waiting is done by a thread of
+ * the stream's own, so no worker stops and CUDA never calls into Java. Continuations run on virtual
+ * threads and may block.
  *
  * <p>Segments must come from a {@link CudaArena}, from the library's context, or be borrowed;
  * others are refused with {@link IllegalArgumentException}. Their memory is kept until the work is
@@ -41,16 +45,17 @@ public final class CudaStream implements AutoCloseable {
   }
 
   /** Creates a {@code cudaStream_t} that does not wait for the default stream. */
-  static long newHandle(DeviceContext context) {
+  static long newHandle(DeviceContext context, int priority) {
     ToIntFunction<MemorySegment> create =
-        result -> Cudart.cudaStreamCreateWithFlags(result, Cudart.cudaStreamNonBlocking());
+        result ->
+            Cudart.cudaStreamCreateWithPriority(result, Cudart.cudaStreamNonBlocking(), priority);
     return context.call(() -> addressResult(create, "create a stream"));
   }
 
   static CudaStream create(DeviceContext context) {
     return new CudaStream(
         context,
-        newHandle(context),
+        newHandle(context, 0),
         handle -> context.run(() -> check(Cudart.cudaStreamDestroy(handle), "destroy a stream")));
   }
 
@@ -149,7 +154,7 @@ public final class CudaStream implements AutoCloseable {
    */
   public CompletableFuture<@Nullable Void> send(Endpoint endpoint, long tag, MemorySegment data) {
     requireNonNull(endpoint, "endpoint");
-    return sendAfterWork(data, alias -> endpoint.send(tag, alias));
+    return startAfterWork(data, alias -> endpoint.send(tag, alias));
   }
 
   /**
@@ -160,7 +165,70 @@ public final class CudaStream implements AutoCloseable {
       Endpoint endpoint, int id, MemorySegment header, MemorySegment body) {
     requireNonNull(endpoint, "endpoint");
     var headerCopy = MemorySegment.ofArray(header.toArray(ValueLayout.JAVA_BYTE));
-    return sendAfterWork(body, alias -> endpoint.sendMessage(id, headerCopy, alias));
+    return startAfterWork(body, alias -> endpoint.sendMessage(id, headerCopy, alias));
+  }
+
+  /**
+   * Receives as {@link Endpoint#receive(long, MemorySegment)} does, once the work queued so far,
+   * which may still use the segment, is done. In all else it is like {@link #send}: queue the work
+   * that needs the message when the future has completed.
+   *
+   * @throws IllegalArgumentException if the segment is read-only
+   */
+  public CompletableFuture<Received> receive(Endpoint endpoint, long tag, MemorySegment into) {
+    requireNonNull(endpoint, "endpoint");
+    Lease.checkWritable(into);
+    return startAfterWork(into, alias -> endpoint.receive(tag, alias));
+  }
+
+  /** As {@link #receive}, for {@link RemoteRegion#get(long, MemorySegment)}. */
+  public CompletableFuture<@Nullable Void> get(
+      RemoteRegion region, long offset, MemorySegment into) {
+    requireNonNull(region, "region");
+    Lease.checkWritable(into);
+    return startAfterWork(into, alias -> region.get(offset, alias));
+  }
+
+  /** As {@link #receive}, for {@link RemoteRegion#get(Ranges, MemorySegment)}. */
+  public CompletableFuture<@Nullable Void> get(
+      RemoteRegion region, Ranges ranges, MemorySegment local) {
+    requireNonNull(region, "region");
+    requireNonNull(ranges, "ranges");
+    Lease.checkWritable(local);
+    return startAfterWork(local, alias -> region.get(ranges, alias));
+  }
+
+  /**
+   * As {@link #send}, for {@link RemoteRegion#put(long, MemorySegment)}. The region's flush and
+   * close know of it only once it has started, so wait for its future first.
+   */
+  public CompletableFuture<@Nullable Void> put(
+      RemoteRegion region, long offset, MemorySegment data) {
+    requireNonNull(region, "region");
+    return startAfterWork(data, alias -> region.put(offset, alias));
+  }
+
+  /**
+   * As {@link #put(RemoteRegion, long, MemorySegment)}, for {@link RemoteRegion#put(Ranges,
+   * MemorySegment)}.
+   */
+  public CompletableFuture<@Nullable Void> put(
+      RemoteRegion region, Ranges ranges, MemorySegment local) {
+    requireNonNull(region, "region");
+    requireNonNull(ranges, "ranges");
+    return startAfterWork(local, alias -> region.put(ranges, alias));
+  }
+
+  /**
+   * As {@link #send}, for {@link RemoteRegion#put(Ranges, MemorySegment, long, MemorySegment)}. The
+   * note is host memory and is copied at the call.
+   */
+  public CompletableFuture<@Nullable Void> put(
+      RemoteRegion region, Ranges ranges, MemorySegment local, long tag, MemorySegment note) {
+    requireNonNull(region, "region");
+    requireNonNull(ranges, "ranges");
+    var noteCopy = MemorySegment.ofArray(note.toArray(ValueLayout.JAVA_BYTE));
+    return startAfterWork(local, alias -> region.put(ranges, alias, tag, noteCopy));
   }
 
   /**
@@ -171,31 +239,26 @@ public final class CudaStream implements AutoCloseable {
     stream.close();
   }
 
-  private CompletableFuture<@Nullable Void> sendAfterWork(
-      MemorySegment data, Function<MemorySegment, CompletableFuture<@Nullable Void>> send) {
-    var result = new CompletableFuture<@Nullable Void>();
+  private <T extends @Nullable Object> CompletableFuture<T> startAfterWork(
+      MemorySegment data, Function<MemorySegment, CompletableFuture<T>> operation) {
+    var result = new DeferredFuture<T>();
     try (var lease = Lease.beyondCall(data)) {
       CudaEvent end = stream.call(this::markEnd);
       Lease held = lease.share();
-      afterWork(end, failure -> start(send, held, failure, result));
+      afterWork(
+          end,
+          failure -> {
+            try (held) {
+              if (failure != null) {
+                throw failure;
+              }
+              result.start(() -> held.withLiveSegment(operation));
+            } catch (RuntimeException e) {
+              result.fail(e);
+            }
+          });
     }
     return result;
-  }
-
-  private static void start(
-      Function<MemorySegment, CompletableFuture<@Nullable Void>> send,
-      Lease data,
-      @Nullable CudaException streamFailure,
-      CompletableFuture<@Nullable Void> result) {
-    try (data) {
-      if (streamFailure != null) {
-        settle(result, streamFailure);
-      } else if (!result.isDone()) {
-        var _ = data.withLiveSegment(send).whenComplete((_, failure) -> settle(result, failure));
-      }
-    } catch (RuntimeException e) {
-      settle(result, e);
-    }
   }
 
   private void enqueue(ToIntFunction<MemorySegment> work, String action, Lease... memory) {

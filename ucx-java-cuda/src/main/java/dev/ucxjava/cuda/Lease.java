@@ -69,13 +69,13 @@ final class Lease implements AutoCloseable {
   }
 
   /**
-   * Starts a send whose caller may have closed the arena since. The memory is given a second scope
-   * for the length of the call, during which the send takes its own hold.
+   * Starts an operation whose caller may have closed the arena since. The memory is given a second
+   * scope for the length of the call, during which the operation takes its own hold.
    */
-  <T> T withLiveSegment(Function<MemorySegment, T> send) {
+  <T> T withLiveSegment(Function<MemorySegment, T> operation) {
     OwnedWindow window = OwnedWindow.open(kind(), false, share()::close);
     try {
-      return send.apply(window.segment(segment.address(), segment.byteSize()));
+      return operation.apply(window.segment(segment.address(), segment.byteSize()));
     } finally {
       window.close();
     }

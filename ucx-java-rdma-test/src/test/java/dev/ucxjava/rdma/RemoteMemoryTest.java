@@ -14,6 +14,7 @@ import dev.ucxjava.Region;
 import dev.ucxjava.RemoteRegion;
 import dev.ucxjava.Wire;
 import dev.ucxjava.testing.Bytes;
+import dev.ucxjava.testing.Layout;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
@@ -36,6 +37,29 @@ class RemoteMemoryTest {
       putAndGet(pair, allocated, arena);
       putAndGet(pair, registered, arena);
       pair.assertCarried(4L * IntStream.of(SIZES).sum());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void rangesAreReadAndWrittenAndTheNoteFollowsThem(Wire wire) {
+    Layout layout = Layout.random(1, 300, 5000);
+    int size = layout.size();
+    try (var pair = newPair(wire);
+        Arena arena = pair.context.newArena();
+        Region region = pair.serverWorker.allocateRegion(size);
+        RemoteRegion remote = await(pair.client.attach(region.key()))) {
+      MemorySegment theirs = Bytes.fill(region.segment(), 1);
+      MemorySegment ours = Bytes.fill(arena.allocate(size), 2);
+
+      await(remote.get(layout.ranges(), ours));
+      assertThat(ours.mismatch(layout.afterGet(theirs, Bytes.pattern(size, 2)))).isEqualTo(-1);
+
+      var sent = remote.put(layout.ranges(), Bytes.fill(ours, 3), 1, Bytes.of("done"));
+      await(pair.server.receive(1)).close();
+      assertThat(theirs.mismatch(layout.afterPut(Bytes.pattern(size, 1), ours))).isEqualTo(-1);
+      await(sent);
+      pair.assertCarried(2 * layout.ranges().byteSize());
     }
   }
 

@@ -7,7 +7,8 @@ package dev.ucxjava.bench.side;
  * @param spin whether a side that waits never sleeps
  * @param api the kind of operation
  * @param buffers where each message's memory comes from
- * @param frames how many buffers make up a message
+ * @param frames how many buffers make up a message, or pages a get or a put
+ * @param pageByPage whether each page is a call of its own
  * @param window how many sends of a stream may be unfinished
  * @param posted how many of its receives may be
  * @param touch whether the sender writes, and the receiver reads, every byte of every message
@@ -21,6 +22,7 @@ public record Workload(
     Api api,
     Buffers buffers,
     int frames,
+    boolean pageByPage,
     int window,
     int posted,
     boolean touch,
@@ -100,7 +102,8 @@ public record Workload(
     if (stack == Stack.POLLER && api != Api.TAG && api != Api.AM) {
       throw new IllegalArgumentException("a poller is measured with --api tag or am only");
     }
-    if ((!buffers.areReused() || frames > 1) && (stack != Stack.FUTURES || api != Api.TAG)) {
+    if ((!buffers.areReused() || (frames > 1 && !api.isOneSided()))
+        && (stack != Stack.FUTURES || api != Api.TAG)) {
       throw new IllegalArgumentException("--allocation and --buffers need futures and --api tag");
     }
     if (buffers != Buffers.REUSED && frames > 1) {
@@ -122,7 +125,18 @@ public record Workload(
   public static Workload of(Stack stack, Api api) {
     boolean spin = stack == Stack.POLLER || stack == Stack.BARE_FFM || stack == Stack.JUCX;
     return new Workload(
-        stack, spin, api, Buffers.REUSED, 1, DEFAULT_WINDOW, DEFAULT_WINDOW, false, false, 0, 0);
+        stack,
+        spin,
+        api,
+        Buffers.REUSED,
+        1,
+        false,
+        DEFAULT_WINDOW,
+        DEFAULT_WINDOW,
+        false,
+        false,
+        0,
+        0);
   }
 
   public Workload withSpin(boolean spin) {
@@ -132,6 +146,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         posted,
         touch,
@@ -147,6 +162,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         posted,
         touch,
@@ -163,6 +179,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         window,
         touch,
@@ -178,6 +195,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         posted,
         touch,
@@ -188,7 +206,18 @@ public record Workload(
 
   public Workload withTouch() {
     return new Workload(
-        stack, spin, api, buffers, frames, 1, 1, true, detectFailure, idleEndpoints, idleReceives);
+        stack,
+        spin,
+        api,
+        buffers,
+        frames,
+        pageByPage,
+        1,
+        1,
+        true,
+        detectFailure,
+        idleEndpoints,
+        idleReceives);
   }
 
   public Workload withFailureDetection() {
@@ -198,6 +227,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         posted,
         touch,
@@ -213,6 +243,7 @@ public record Workload(
         api,
         buffers,
         frames,
+        pageByPage,
         window,
         posted,
         touch,

@@ -162,7 +162,8 @@ public final class MessageMemory {
         });
   }
 
-  private MemorySegment copy(MemorySegment from, MemorySegment to) {
+  /** Copies between any two segments, and returns the second. */
+  public MemorySegment copy(MemorySegment from, MemorySegment to) {
     if (gpu == null) {
       return to.copyFrom(from);
     }

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.lane;
 
 import dev.ucxjava.AtomicOperation;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.internal.memory.RangeTable;
 import org.jspecify.annotations.Nullable;
 
 /** A region of a peer's, as a lane reaches it. The methods return a {@link LaneStatus}. */
@@ -20,6 +21,11 @@ public interface RemoteMemory {
   int put(Transfer put, long offset);
 
   int get(Transfer get, long offset);
+
+  /** Puts one range or more. The local offsets count from the transfer's address. */
+  int putRanges(Transfer put, RangeTable ranges);
+
+  int getRanges(Transfer get, RangeTable ranges);
 
   /** Ends when every earlier put has taken effect at the owner. */
   int flush(Transfer flush);

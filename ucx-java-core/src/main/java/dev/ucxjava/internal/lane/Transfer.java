@@ -2,10 +2,17 @@ package dev.ucxjava.internal.lane;
 
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.RangeTable;
 import org.jspecify.annotations.Nullable;
 
 /** Work that a lane may finish after the call that gives it, and the memory that it uses. */
 public abstract class Transfer {
+  /** The ranges that a column of a table gives. */
+  public record Spans(RangeTable table, RangeTable.Column column) {}
+
+  /** Where its bytes lie, counted from its address, if a lane has cut them out of a list. */
+  public @Nullable Spans spans;
+
   /** The lane's note of the word that tells a neighbour that the bytes stand, or 0. */
   public long guard;
 

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The memory rules: which segments UCX may use as they are, and which go through the pool. */
@@ -25,11 +26,18 @@ public final class Payloads {
 
   private final BufferPool pool;
   private final Set<MemoryKind> unsupported;
+  private final LongPredicate isOfServedDevice;
   private final LongAdder bytesCopied = new LongAdder();
   private final AtomicBoolean largeCopyLogged = new AtomicBoolean();
 
   /** Rules for a UCX context that cannot move the given kinds of memory. */
   public Payloads(BufferPool pool, Set<MemoryKind> unsupported) {
+    this(pool, unsupported, _ -> true);
+  }
+
+  /** As the other, for a UCX that moves device memory only at the addresses that pass the test. */
+  public Payloads(BufferPool pool, Set<MemoryKind> unsupported, LongPredicate isOfServedDevice) {
+    this.isOfServedDevice = isOfServedDevice;
     this.pool = pool;
     this.unsupported = unsupported;
   }
@@ -149,7 +157,8 @@ public final class Payloads {
     bytesCopied.add(length);
   }
 
-  @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {
+  /** Retains the segment's own memory, or returns null if nothing keeps that valid. */
+  public @Nullable MemoryOwner pin(MemorySegment segment, long offset, long length) {
     MemoryOwner owner = MemoryOwners.pin(segment, offset, length);
     if (owner != null && owner.kind() != MemoryKind.HOST && unsupported.contains(owner.kind())) {
       owner.release();
@@ -158,6 +167,15 @@ public final class Payloads {
               + owner.kind()
               + " memory: UCX was built without CUDA, its CUDA module or the driver did not load,"
               + " or the TLS option leaves out cuda_copy");
+    }
+    if (owner != null
+        && owner.kind() == MemoryKind.CUDA
+        && length > 0
+        && !isOfServedDevice.test(segment.address() + offset)) {
+      owner.release();
+      throw new IllegalArgumentException(
+          "UCX before 1.19 serves only the first GPU that a process starts, and this memory is"
+              + " another's; upgrade UCX, or run a process for each GPU");
     }
     return owner;
   }

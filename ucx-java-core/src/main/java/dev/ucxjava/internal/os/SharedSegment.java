@@ -21,6 +21,7 @@ public record SharedSegment(int id, long address, long size) {
   private static final long CREATOR_IN_STATUS = 12;
   private static final long MODE_IN_STATUS = 20;
   private static final long SIZE_IN_STATUS = 48;
+  private static final long ATTACHMENTS_IN_STATUS = 88;
   private static final int PERMISSIONS = 0777;
 
   /** The right to execute, which means nothing here. */
@@ -81,11 +82,17 @@ public record SharedSegment(int id, long address, long size) {
         && own.mode() == others.mode();
   }
 
+  /** Whether it is attached anywhere but here. */
+  public boolean isAttachedElsewhere() {
+    Status status = status();
+    return status == null || status.attachments() > 1;
+  }
+
   public void detach() {
     SystemCall.SHMDT.call(address);
   }
 
-  private record Status(int creator, int mode, long size) {}
+  private record Status(int creator, int mode, long size, long attachments) {}
 
   private @Nullable Status status() {
     try (Arena arena = Arena.ofConfined()) {
@@ -96,7 +103,8 @@ public record SharedSegment(int id, long address, long size) {
       return new Status(
           fields.get(JAVA_INT, CREATOR_IN_STATUS),
           fields.get(JAVA_INT, MODE_IN_STATUS) & PERMISSIONS,
-          fields.get(JAVA_LONG, SIZE_IN_STATUS));
+          fields.get(JAVA_LONG, SIZE_IN_STATUS),
+          fields.get(JAVA_LONG, ATTACHMENTS_IN_STATUS));
     }
   }
 }

@@ -28,7 +28,7 @@ public record AtomicRequest(
 
   /** Reads a message's header, or returns null unless it is a valid request on that region. */
   static @Nullable AtomicRequest decode(MemorySegment header, RegionKey region) {
-    if (header.byteSize() < WORDS * Long.BYTES || region.readOnly()) {
+    if (header.byteSize() < WORDS * Long.BYTES || region.readOnly() || region.onDevice()) {
       return null;
     }
     long[] words = header.asSlice(0, WORDS * Long.BYTES).toArray(JAVA_LONG);

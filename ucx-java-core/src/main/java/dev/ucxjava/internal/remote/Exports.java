@@ -2,6 +2,7 @@ package dev.ucxjava.internal.remote;
 
 import dev.ucxjava.CloseTimeoutException;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.connection.Clock;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Failures;
@@ -141,7 +142,9 @@ public final class Exports {
     }
     RegionKey key = export.memory.key();
     boolean allowed = offset >= 0 && size <= key.size() - offset && !(writes && key.readOnly());
-    return allowed && export.memory.tryRetain() ? new Access(export.memory, offset, size) : null;
+    return allowed && export.memory.tryRetain()
+        ? new Access(holder, export.memory, offset, size)
+        : null;
   }
 
   /** Carries out a holder's atomic, and returns false if it has no right to it. */
@@ -174,6 +177,7 @@ public final class Exports {
       Export export = leases.get(new Lease(connection, number));
       if (export != null && !export.cutOff.contains(connection.lane())) {
         export.cutOff.add(connection.lane());
+        export.memory.noteHolderCutOff();
       }
       releaseArrived(connection, number);
     }
@@ -238,7 +242,10 @@ public final class Exports {
 
   /** Keeps the region mapped while a lane reads or writes it. */
   private final class Access extends Transfer {
-    Access(RegionMemory region, long offset, long length) {
+    private final Connection holder;
+
+    Access(Connection holder, RegionMemory region, long offset, long length) {
+      this.holder = holder;
       memory = region;
       address = region.key().address() + offset;
       size = length;
@@ -247,6 +254,10 @@ public final class Exports {
     @Override
     public void completed(int status) {
       operations.release(Objects.requireNonNull(memory));
+      if (status == UcxStatus.INVALID_ADDRESS.code()) {
+        // Its next flush would otherwise confirm the put.
+        holder.lose(status, "its put could not be copied to the device");
+      }
     }
   }
 }

@@ -10,12 +10,15 @@ import dev.ucxjava.internal.connection.Failures;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.lane.Lane;
+import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.RangeTable;
 import dev.ucxjava.internal.remote.RegionOperation.Form;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,14 +86,10 @@ public final class ImportedRegion {
   }
 
   /** Refuses memory that cannot take part. For any thread; drops the reference if it throws. */
-  public static @Nullable MemoryOwner checked(@Nullable MemoryOwner memory) {
-    if (memory != null) {
-      try {
-        RegionMemory.requireHost(memory);
-      } catch (IllegalArgumentException e) {
-        memory.release();
-        throw e;
-      }
+  public @Nullable MemoryOwner checked(@Nullable MemoryOwner memory) {
+    if (memory != null && memory.kind().isOnDevice() && !imports.leasing.servesDevices()) {
+      memory.release();
+      throw new IllegalArgumentException(Mapping.HOST_ONLY);
     }
     return memory;
   }
@@ -110,6 +109,30 @@ public final class ImportedRegion {
     RegionOperation get = prepare(Form.GET, offset, into.byteSize(), memory);
     get.writeTo(into);
     return start(get);
+  }
+
+  /** The memory is the segment's own, or a block that holds the ranges end to end. */
+  public Operation put(RangeTable ranges, MemorySegment local, MemoryOwner memory) {
+    RegionOperation put = prepare(Form.PUT, 0, ranges.size(), memory);
+    put.useRanges(ranges, local);
+    return start(put);
+  }
+
+  /** The memory is the segment's own, or a block with room for the ranges end to end. */
+  public Operation get(RangeTable ranges, MemorySegment local, MemoryOwner memory) {
+    RegionOperation get = prepare(Form.GET, 0, ranges.size(), memory);
+    get.useRanges(ranges, local);
+    return start(get);
+  }
+
+  /**
+   * Tells, from inside the engine, when the put just started has taken effect, or why it has not.
+   */
+  public void afterArrivalOf(Operation put, Consumer<@Nullable UcxException> next) {
+    @Nullable UcxException[] ofPut = new UcxException[1];
+    put.attach(ended -> ofPut[0] = ended.failure(), 0);
+    start(prepare(Form.ARRIVAL, 0, 0, null))
+        .attach(ended -> next.accept(ofPut[0] != null ? ofPut[0] : ended.failure()), 0);
   }
 
   public RegionOperation atomic(AtomicRequest request) {

@@ -16,6 +16,9 @@ public interface Leasing {
   /** Refuses a key that the wire cannot use. For any thread. */
   void checkKey(RegionKey key);
 
+  /** Whether gets and puts may use local memory that is on a device. For any thread. */
+  boolean servesDevices();
+
   /** Whether an owner knows every peer that uses its region. */
   boolean knowsEveryUser();
 

@@ -15,6 +15,11 @@ public record ManagedLeasing(Sender sender) implements Leasing {
   }
 
   @Override
+  public boolean servesDevices() {
+    return true;
+  }
+
+  @Override
   public boolean knowsEveryUser() {
     return true;
   }

@@ -14,6 +14,11 @@ public record PlainLeasing(Operations operations) implements Leasing {
   }
 
   @Override
+  public boolean servesDevices() {
+    return false;
+  }
+
+  @Override
   public boolean knowsEveryUser() {
     return false;
   }

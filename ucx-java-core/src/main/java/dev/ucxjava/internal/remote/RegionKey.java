@@ -12,10 +12,12 @@ import java.nio.ByteBuffer;
  * @param raw what {@code ucp_rkey_pack} gave, or nothing on the managed wire; never changed
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record RegionKey(long region, long address, long size, boolean readOnly, byte[] raw) {
+public record RegionKey(
+    long region, long address, long size, boolean readOnly, boolean onDevice, byte[] raw) {
   private static final Packing PACKING = new Packing("UJRK", "remote key");
   private static final int FIELDS = 3 * Long.BYTES + Integer.BYTES;
   private static final int READ_ONLY = 1;
+  private static final int ON_DEVICE = 2;
 
   /** A raw key starts with a bit for each memory domain, and a memory type. */
   private static final int RAW_HEAD = Long.BYTES + 1;
@@ -29,6 +31,11 @@ public record RegionKey(long region, long address, long size, boolean readOnly, 
     if (raw.length > 0 || region == 0) {
       checkRaw(raw);
     }
+  }
+
+  /** The key to host memory. */
+  public RegionKey(long region, long address, long size, boolean readOnly, byte[] raw) {
+    this(region, address, size, readOnly, false, raw);
   }
 
   private static void checkRaw(byte[] raw) {
@@ -51,12 +58,13 @@ public record RegionKey(long region, long address, long size, boolean readOnly, 
 
   public static RegionKey unpack(byte[] bytes) {
     ByteBuffer contents = PACKING.open(bytes, FIELDS);
-    boolean readOnly = (contents.getInt() & READ_ONLY) != 0;
+    int flags = contents.getInt();
     return new RegionKey(
         contents.getLong(),
         contents.getLong(),
         contents.getLong(),
-        readOnly,
+        (flags & READ_ONLY) != 0,
+        (flags & ON_DEVICE) != 0,
         Packing.rest(contents));
   }
 
@@ -64,7 +72,7 @@ public record RegionKey(long region, long address, long size, boolean readOnly, 
     return Packing.seal(
         PACKING
             .begin(FIELDS + raw.length)
-            .putInt(readOnly ? READ_ONLY : 0)
+            .putInt((readOnly ? READ_ONLY : 0) | (onDevice ? ON_DEVICE : 0))
             .putLong(region)
             .putLong(address)
             .putLong(size)
@@ -73,6 +81,10 @@ public record RegionKey(long region, long address, long size, boolean readOnly, 
 
   @Override
   public String toString() {
-    return size + " bytes at 0x" + Long.toHexString(address) + (readOnly ? ", read-only" : "");
+    return size
+        + " bytes at 0x"
+        + Long.toHexString(address)
+        + (onDevice ? " on a GPU" : "")
+        + (readOnly ? ", read-only" : "");
   }
 }

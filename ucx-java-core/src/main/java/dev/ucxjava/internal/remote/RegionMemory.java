@@ -10,7 +10,10 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("MustBeClosedChecker") // its arenas are closed as the region ends
 public final class RegionMemory extends MemoryOwner {
+  /** Also how long a dead neighbour's kernel is given to stop. */
+  private static final Executor AFTER_A_WHILE =
+      CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
+
   private final Mapping mapping;
   private final Runnable afterUnmapping;
   private final RegionKey key;
@@ -28,13 +35,16 @@ public final class RegionMemory extends MemoryOwner {
   /** Bounds Java's access, unless the segment is the user's own. */
   private final @Nullable Arena access;
 
+  private volatile boolean holderWasCutOff;
+
   private RegionMemory(
+      MemoryKind kind,
       Mapping mapping,
       MemorySegment memory,
       boolean ownView,
       Origin origin,
       Runnable afterUnmapping) {
-    super(MemoryKind.HOST);
+    super(kind);
     this.origin = origin;
     this.mapping = mapping;
     this.afterUnmapping = afterUnmapping;
@@ -42,7 +52,12 @@ public final class RegionMemory extends MemoryOwner {
     try {
       this.key =
           new RegionKey(
-              number, memory.address(), memory.byteSize(), memory.isReadOnly(), mapping.key());
+              number,
+              memory.address(),
+              memory.byteSize(),
+              memory.isReadOnly(),
+              kind.isOnDevice(),
+              mapping.key());
     } catch (RuntimeException e) {
       mapping.unmap();
       throw e;
@@ -60,7 +75,8 @@ public final class RegionMemory extends MemoryOwner {
   public static RegionMemory allocate(Mapping.Source source, long size) {
     Mapping mapping = source.allocate(checked(size));
     MemorySegment memory = NativeMemory.view(mapping.address(), size, Arena.global());
-    return new RegionMemory(mapping, memory.fill((byte) 0), true, Origin.OWN, () -> {});
+    return new RegionMemory(
+        MemoryKind.HOST, mapping, memory.fill((byte) 0), true, Origin.OWN, () -> {});
   }
 
   public static RegionMemory register(Mapping.Source source, MemorySegment segment) {
@@ -69,10 +85,18 @@ public final class RegionMemory extends MemoryOwner {
     if (owner == null) {
       throw new IllegalArgumentException(
           "this segment could be freed or moved while peers use it; register memory from"
-              + " Context.newArena, allocate or borrow");
+              + " Context.newArena, allocate or borrow, or from a CUDA arena");
     }
     try {
-      requireHost(owner);
+      if (source.isOnDevice(owner, segment)) {
+        return new RegionMemory(
+            MemoryKind.CUDA,
+            source.registerOnDevice(segment),
+            segment,
+            false,
+            Origin.FOREIGN,
+            owner::release);
+      }
       return over(source, segment, false, owner::release);
     } catch (RuntimeException e) {
       owner.release();
@@ -94,20 +118,16 @@ public final class RegionMemory extends MemoryOwner {
     }
   }
 
-  /** UCX's emulation of remote access would touch a GPU's memory from the processor. */
-  static void requireHost(MemoryOwner owner) {
-    if (owner.kind().isOnDevice()) {
-      throw new IllegalArgumentException(
-          "remote access is for host memory; send GPU memory as a message");
-    }
-  }
-
   public RegionKey key() {
     return key;
   }
 
   Mapping mapping() {
     return mapping;
+  }
+
+  void noteHolderCutOff() {
+    holderWasCutOff = true;
   }
 
   public MemorySegment segment() {
@@ -132,8 +152,17 @@ public final class RegionMemory extends MemoryOwner {
     if (access != null) {
       MemoryOwners.unregister(access.scope());
     }
-    mapping.unmap();
-    afterUnmapping.run();
+    unmapOnceUnreached(holderWasCutOff && key.onDevice());
+  }
+
+  private void unmapOnceUnreached(boolean wasLatelyReached) {
+    boolean reached = mapping.isStillReached();
+    if (reached || wasLatelyReached) {
+      AFTER_A_WHILE.execute(() -> unmapOnceUnreached(reached));
+    } else {
+      mapping.unmap();
+      afterUnmapping.run();
+    }
   }
 
   /** A region of that memory or, if it is read-only to an RDMA adapter, of a copy. */
@@ -141,7 +170,12 @@ public final class RegionMemory extends MemoryOwner {
       Mapping.Source source, MemorySegment memory, boolean ownView, Runnable letGo) {
     if (source.canRegister(memory)) {
       return new RegionMemory(
-          source.register(memory), memory, ownView, Origin.ofForeign(memory), letGo);
+          MemoryKind.HOST,
+          source.register(memory),
+          memory,
+          ownView,
+          Origin.ofForeign(memory),
+          letGo);
     }
     Mapping mapping = source.allocate(memory.byteSize());
     MemorySegment copy = NativeMemory.view(mapping.address(), memory.byteSize(), Arena.global());
@@ -151,7 +185,7 @@ public final class RegionMemory extends MemoryOwner {
       mapping.unmap();
       throw e;
     }
-    return new RegionMemory(mapping, copy.asReadOnly(), true, Origin.OWN, letGo);
+    return new RegionMemory(MemoryKind.HOST, mapping, copy.asReadOnly(), true, Origin.OWN, letGo);
   }
 
   private static long checked(long size) {

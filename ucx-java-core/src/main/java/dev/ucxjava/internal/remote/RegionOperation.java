@@ -10,6 +10,7 @@ import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.RangeTable;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Locale;
@@ -23,7 +24,10 @@ public final class RegionOperation extends Operation {
     GET,
     ATOMIC,
     FLUSH,
-    FENCE
+    FENCE,
+
+    /** As a flush, but it leaves the failures of earlier operations for a real one to report. */
+    ARRIVAL
   }
 
   /** Where an atomic's old value arrives. Its operand comes before. */
@@ -45,6 +49,11 @@ public final class RegionOperation extends Operation {
   private @Nullable ImportedRegion region;
   private @Nullable AtomicRequest request;
   private @Nullable MemorySegment copyTarget;
+
+  /** What its user gave, and what the lane is given, if it moves a list of ranges. */
+  private @Nullable RangeTable givenRanges;
+
+  private @Nullable RangeTable ranges;
 
   /** Whether the owner has been asked to carry out this atomic. */
   private boolean asked;
@@ -71,9 +80,8 @@ public final class RegionOperation extends Operation {
   @Override
   public String describe() {
     String what = form.name().toLowerCase(Locale.ROOT);
-    return (isBarrier() ? what : what + " of " + size + " bytes at offset " + offset)
-        + " in "
-        + region;
+    String bytes = ranges != null ? ranges.toString() : size + " bytes at offset " + offset;
+    return (isBarrier() ? what : what + " of " + bytes) + " in " + region;
   }
 
   @Override
@@ -110,6 +118,13 @@ public final class RegionOperation extends Operation {
     copyTarget = memory == null || copiedBytes > 0 ? into : null;
   }
 
+  void useRanges(RangeTable given, MemorySegment local) {
+    locate(Objects.requireNonNull(memory), local);
+    givenRanges = given;
+    ranges = copiedBytes > 0 ? given.packedLocally() : given;
+    copyTarget = copiedBytes > 0 && form == Form.GET ? local : null;
+  }
+
   void operateWith(AtomicRequest request) {
     this.request = request;
   }
@@ -121,7 +136,7 @@ public final class RegionOperation extends Operation {
   }
 
   boolean isBarrier() {
-    return form == Form.FLUSH || form == Form.FENCE;
+    return form == Form.FLUSH || form == Form.FENCE || form == Form.ARRIVAL;
   }
 
   void post(RemoteMemory remote) {
@@ -131,7 +146,11 @@ public final class RegionOperation extends Operation {
     }
     int status;
     try {
-      status = form == Form.PUT ? remote.put(this, offset) : remote.get(this, offset);
+      if (ranges == null || size == 0) {
+        status = form == Form.PUT ? remote.put(this, offset) : remote.get(this, offset);
+      } else {
+        status = form == Form.PUT ? remote.putRanges(this, ranges) : remote.getRanges(this, ranges);
+      }
     } catch (UcxException e) {
       finish(new UcxException(describe() + " failed: " + e.getMessage(), e.status()));
       return;
@@ -155,7 +174,11 @@ public final class RegionOperation extends Operation {
   protected void succeeded() {
     if (copyTarget != null) {
       try {
-        NativeMemory.read(address, copyTarget, size);
+        if (givenRanges != null) {
+          givenRanges.scatter(address, copyTarget);
+        } else if (size > 0) {
+          NativeMemory.read(address, copyTarget, size);
+        }
       } catch (IllegalStateException expected) {
         // Its arena was closed meanwhile, so nobody can miss the bytes.
       }
@@ -182,6 +205,8 @@ public final class RegionOperation extends Operation {
   @Override
   protected void recycle() {
     region().disposed();
+    givenRanges = null;
+    ranges = null;
     region = null;
     imports.keep(this);
   }

@@ -3,18 +3,24 @@ package dev.ucxjava.internal.worker;
 import dev.ucxjava.RegionClosedException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.internal.connection.Connection;
+import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.RangeTable;
 import dev.ucxjava.internal.remote.AtomicRequest;
 import dev.ucxjava.internal.remote.ImportedRegion;
 import dev.ucxjava.internal.remote.Imports;
 import dev.ucxjava.internal.remote.RegionKey;
 import dev.ucxjava.internal.remote.RegionOperation;
+import dev.ucxjava.internal.transfer.SendForm;
+import dev.ucxjava.internal.transfer.Transfers;
 import dev.ucxjava.internal.worker.progress.CloseFutures;
 import dev.ucxjava.internal.worker.progress.Driver;
 import dev.ucxjava.internal.worker.progress.EventPromise;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongFunction;
@@ -24,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class RemoteRegionCore {
   private final Driver driver;
   private final Payloads payloads;
+  private final Transfers transfers;
+  private final EndpointCore endpoint;
   private final Connection connection;
   private final ImportedRegion region;
   private final RegionKey key;
@@ -35,6 +43,8 @@ public final class RemoteRegionCore {
     this.driver = endpoint.worker.driver;
     this.payloads = endpoint.worker.transfers.payloads();
     this.connection = endpoint.connection;
+    this.transfers = endpoint.worker.transfers;
+    this.endpoint = endpoint;
     this.region = region;
     this.key = key;
     this.closed = closed;
@@ -79,7 +89,7 @@ public final class RemoteRegionCore {
   public CompletableFuture<@Nullable Void> get(long offset, MemorySegment into) {
     long size = into.byteSize();
     check(offset, size, false);
-    MemoryOwner memory = ImportedRegion.checked(payloads.forReceiving(into, 0, size));
+    MemoryOwner memory = region.checked(payloads.forReceiving(into, 0, size));
     if (memory == null && size > Payloads.TINY) {
       memory = payloads.standIn(size);
     }
@@ -94,7 +104,7 @@ public final class RemoteRegionCore {
   public CompletableFuture<@Nullable Void> put(long offset, MemorySegment data) {
     long size = data.byteSize();
     check(offset, size, true);
-    MemoryOwner memory = ImportedRegion.checked(payloads.forSending(data, 0, size));
+    MemoryOwner memory = region.checked(payloads.forSending(data, 0, size));
     driver.lock();
     try {
       return driver.futureOf(region.put(offset, data, memory));
@@ -103,10 +113,46 @@ public final class RemoteRegionCore {
     }
   }
 
+  public CompletableFuture<@Nullable Void> get(RangeTable ranges, MemorySegment local) {
+    long extent = check(ranges, local, false);
+    MemoryOwner own = region.checked(payloads.forReceiving(local, 0, extent));
+    MemoryOwner memory = own != null ? own : payloads.standIn(ranges.size());
+    return driver.start(() -> region.get(ranges, local, memory));
+  }
+
+  public CompletableFuture<@Nullable Void> put(RangeTable ranges, MemorySegment local) {
+    MemoryOwner memory = sourceOf(ranges, local);
+    return driver.start(() -> region.put(ranges, local, memory));
+  }
+
+  public CompletableFuture<@Nullable Void> put(
+      RangeTable ranges, MemorySegment local, long tag, MemorySegment note) {
+    endpoint.checkTag(tag);
+    Part message = Part.of(payloads, note, 0, note.byteSize());
+    MemoryOwner memory;
+    try {
+      memory = sourceOf(ranges, local);
+    } catch (RuntimeException e) {
+      message.memory().release();
+      throw e;
+    }
+    EventPromise<@Nullable Void> sent = new EventPromise<>(driver);
+    driver.runLocked(
+        () ->
+            region.afterArrivalOf(
+                region.put(ranges, local, memory),
+                failure -> sendNote(failure, tag, message, sent)));
+    return sent;
+  }
+
   /** The result is made of the old value. */
   public <T> CompletableFuture<T> atomic(AtomicRequest request, LongFunction<T> result) {
     long offset = request.offset();
     check(offset, request.width(), true);
+    if (key.onDevice()) {
+      throw new UnsupportedOperationException(
+          "there are no atomics on GPU memory, such as " + this);
+    }
     if ((key.address() + offset) % request.width() != 0) {
       throw new IllegalArgumentException(
           "an atomic at offset "
@@ -151,6 +197,61 @@ public final class RemoteRegionCore {
     if (writes && key.readOnly()) {
       throw new UnsupportedOperationException("cannot write to " + this);
     }
+  }
+
+  /** Returns how much of the local segment the ranges reach over. */
+  private long check(RangeTable ranges, MemorySegment local, boolean writes) {
+    check(0, 0, writes);
+    long extent = ranges.end(RangeTable.Column.LOCAL);
+    requireWithin(ranges.end(RangeTable.Column.REMOTE), key.size(), "region");
+    requireWithin(extent, local.byteSize(), "local segment");
+    if (!ranges.isDisjoint(writes ? RangeTable.Column.REMOTE : RangeTable.Column.LOCAL)) {
+      throw new IllegalArgumentException(
+          writes
+              ? "a put's ranges overlap in the region"
+              : "a get's ranges overlap in the local segment");
+    }
+    return extent;
+  }
+
+  private static void requireWithin(long end, long size, String what) {
+    if (end > size) {
+      throw new IndexOutOfBoundsException(
+          "a range ends at " + end + ", but the " + what + " has " + size + " bytes");
+    }
+  }
+
+  private MemoryOwner sourceOf(RangeTable ranges, MemorySegment local) {
+    MemoryOwner own = region.checked(payloads.pin(local, 0, check(ranges, local, true)));
+    if (own != null) {
+      return own;
+    }
+    Block copy = payloads.standIn(ranges.size());
+    try {
+      ranges.gather(local, copy.address());
+    } catch (RuntimeException e) {
+      copy.release();
+      throw e;
+    }
+    return copy;
+  }
+
+  /** Called under the lock, with the failure of the put. */
+  private void sendNote(
+      @Nullable UcxException failure, long tag, Part note, EventPromise<@Nullable Void> sent) {
+    if (failure != null) {
+      transfers.operations().release(note.memory());
+      sent.reject(failure);
+      return;
+    }
+    transfers
+        .sender()
+        .part(connection, SendForm.TAGGED, tag, note, true)
+        .attach(
+            send ->
+                Optional.ofNullable(send.failure())
+                    .ifPresentOrElse(sent::reject, () -> sent.resolve(null)),
+            0);
   }
 
   private void requireOpen() {

@@ -14,7 +14,10 @@ import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.lane.framed.DeviceCopier;
 import dev.ucxjava.internal.lane.framed.FramedLane;
 import dev.ucxjava.internal.lane.framed.Framing;
+import dev.ucxjava.internal.memory.Accelerator;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.DeviceCopy;
+import dev.ucxjava.internal.memory.RangeCopy;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -287,6 +290,20 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
       }
       Lender.Lent pinned = world.lender.lend(size);
       return new HostBuffer(pinned.segment.address(), pinned::comeBack);
+    }
+
+    @Override
+    public int deviceOf(long address) {
+      return Accelerator.NO_DEVICE;
+    }
+
+    /** It copies as late as a device may, so that a half which is used too early shows. */
+    @Override
+    public DeviceCopy startStaging(RangeCopy copy, int device) {
+      return () -> {
+        copy.forEach(NativeMemory::copy);
+        return true;
+      };
     }
   }
 }

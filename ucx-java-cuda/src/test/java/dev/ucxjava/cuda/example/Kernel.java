@@ -15,8 +15,8 @@ import java.lang.foreign.SymbolLookup;
 import java.util.stream.Stream;
 
 /**
- * Launches PTX through the driver. ucx-java moves memory and launches nothing, so this stands for
- * whatever a program computes with: all it needs are addresses and a stream's handle.
+ * Launches PTX through the driver. ucx-java only moves memory, so this stands for whatever a
+ * program computes with: all it needs are addresses and a stream's handle.
  */
 public final class Kernel {
   private static final SymbolLookup DRIVER =

@@ -24,7 +24,7 @@ class FaultTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.WITHOUT_IPC})
+  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.SOCKET})
   @Timeout(120)
   void transfersSurviveOtherThreadsAllocatingAndFreeing(String transports) {
     try (var link = new PeerLink(transports)) {
@@ -35,15 +35,11 @@ class FaultTest {
     }
   }
 
-  /** Without cuda_ipc, the smaller size travels through pinned memory. */
+  /** On UCX's TCP, that size travels through pinned memory in one piece. */
   @ParameterizedTest
   @CsvSource(
       delimiter = ' ',
-      value = {
-        PeerLink.WITH_IPC + " 256",
-        PeerLink.WITHOUT_IPC + " 256",
-        PeerLink.WITHOUT_IPC + " 32"
-      })
+      value = {PeerLink.WITH_IPC + " 256", PeerLink.SOCKET + " 256", PeerLink.TCP + " 32"})
   void killingThePeerInMidTransferFailsTheFutures(String transports, long mebibytes) {
     long size = mebibytes << 20;
     try (var link = new PeerLink(transports)) {

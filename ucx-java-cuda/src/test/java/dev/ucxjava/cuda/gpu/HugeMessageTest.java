@@ -13,7 +13,7 @@ class HugeMessageTest {
   private static final long SIZE = (2L << 30) + 4097;
 
   @ParameterizedTest
-  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.WITHOUT_IPC})
+  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.SOCKET})
   @Timeout(240)
   void moreThanTwoGibibytesArriveIntact(String transports) {
     try (var link = new PeerLink(transports)) {

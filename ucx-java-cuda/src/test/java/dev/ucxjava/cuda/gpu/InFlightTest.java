@@ -85,19 +85,19 @@ class InFlightTest {
 
   @Test
   void aRunningKernelDoesNotHoldUpTheWayThroughPinnedMemory() throws Exception {
-    try (var overTcp = new PeerLink(PeerLink.WITHOUT_IPC);
+    try (var bySocket = new PeerLink(PeerLink.SOCKET);
         var stream = gpu.newStream();
         var arena = gpu.newArena()) {
       MemorySegment data = Pattern.write(arena.allocate(SIZE), 6);
       gpu.freeIdleMemory();
       try (var _ = new Gate(gpu, stream)) {
         CompletableFuture<Void> kernel = stream.whenDone();
-        CompletableFuture<Void> sent = overTcp.endpoint.send(Peer.TAG, data);
-        overTcp.peerChecks(Api.TAG, HOST, SIZE, 6);
+        CompletableFuture<Void> sent = bySocket.endpoint.send(Peer.TAG, data);
+        bySocket.peerChecks(Api.TAG, HOST, SIZE, 6);
         sent.get();
         assertThat(kernel).isNotDone();
       }
-      assertThat(overTcp.endpoint.deviceRoute().orElseThrow().protocol()).contains("pinned");
+      assertThat(bySocket.endpoint.deviceRoute().orElseThrow().protocol()).contains("pinned");
     }
   }
 

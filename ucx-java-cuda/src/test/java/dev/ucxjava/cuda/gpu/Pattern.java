@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import dev.ucxjava.cuda.Cuda;
 import java.lang.foreign.MemorySegment;
 import java.util.function.BiConsumer;
+import java.util.zip.CRC32C;
 
 /** Writes and checks, in any kind of memory, a pattern that depends on a seed and the position. */
 final class Pattern {
@@ -33,6 +34,18 @@ final class Pattern {
             throw new AssertionError("Byte " + offset + " of " + size + " is wrong");
           }
         });
+  }
+
+  static MemorySegment onHeap(long size, long seed) {
+    return write(MemorySegment.ofArray(new byte[(int) size]), seed);
+  }
+
+  static long checksum(MemorySegment memory) {
+    byte[] bytes = new byte[(int) memory.byteSize()];
+    copy(memory, MemorySegment.ofArray(bytes));
+    var crc = new CRC32C();
+    crc.update(bytes);
+    return crc.getValue();
   }
 
   // Host memory is copied without CUDA, so that a process which has only that never starts it.

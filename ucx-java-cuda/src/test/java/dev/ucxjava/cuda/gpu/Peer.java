@@ -1,12 +1,20 @@
 package dev.ucxjava.cuda.gpu;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import dev.ucxjava.ActiveMessage;
+import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.FrameAllocator;
+import dev.ucxjava.Region;
+import dev.ucxjava.RemoteKey;
+import dev.ucxjava.RemoteRegion;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.Waits;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -28,6 +36,8 @@ import java.util.concurrent.TimeUnit;
 final class Peer {
   static final long TAG = 7;
   static final int MESSAGE_ID = 3;
+  static final long KEY = 8;
+  static final long NOTE = 9;
 
   private record Held(ActiveMessage message, CompletableFuture<Void> released) {}
 
@@ -35,7 +45,13 @@ final class Peer {
   private final Endpoint endpoint;
   private final BlockingQueue<Held> messages = new LinkedBlockingQueue<>();
 
+  private final Worker worker;
+  private Region region;
+  private Arena regionArena;
+  private Gate busy;
+
   private Peer(Context context, Worker worker, Endpoint endpoint) {
+    this.worker = worker;
     this.context = context;
     this.endpoint = endpoint;
     worker.onMessage(
@@ -55,9 +71,15 @@ final class Peer {
   }
 
   static Context newContext(List<String> settings) {
-    var builder = Context.builder();
+    var builder = Context.builder().remoteMemory(true);
     settings.stream().map(pair -> pair.split("=", 2)).forEach(kv -> builder.option(kv[0], kv[1]));
     return builder.build();
+  }
+
+  static RemoteRegion attach(Endpoint owner) {
+    try (Buffer key = Waits.await(owner.receive(KEY))) {
+      return Waits.await(owner.attach(RemoteKey.fromBytes(key.segment().toArray(JAVA_BYTE))));
+    }
   }
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -88,8 +110,55 @@ final class Peer {
       case "storm" -> Storm.exchange(endpoint);
       case "flood" ->
           Storm.flood(endpoint, Long.parseLong(words[1]), () -> System.out.println("flooding"));
+      case "region" ->
+          offerRegion(Memory.valueOf(words[1]), Long.parseLong(words[2]), Long.parseLong(words[3]));
+      case "note" -> checkRegionAtNote();
+      case "close" -> closeRegion();
+      case "read" -> readRegion(Long.parseLong(words[1]));
+      case "send" ->
+          endpoint
+              .send(TAG, Pattern.onHeap(Long.parseLong(words[1]), Long.parseLong(words[2])))
+              .join();
+      case "busy" -> busy = new Gate(Cuda.device(0), Cuda.device(0).newStream());
+      case "idle" -> busy.close();
       case "exit" -> System.exit(0);
       default -> throw new IllegalArgumentException("Unknown command " + words[0]);
+    }
+  }
+
+  private void offerRegion(Memory memory, long size, long seed) {
+    closeRegion();
+    regionArena = memory.newArena(context);
+    region = worker.registerRegion(Pattern.write(regionArena.allocate(size), seed));
+    endpoint.send(KEY, MemorySegment.ofArray(region.key().toBytes())).join();
+  }
+
+  /** Keeps the region attached. */
+  private void readRegion(long seed) {
+    RemoteRegion remote = attach(endpoint);
+    try (Arena device = Memory.DEVICE.newArena(context)) {
+      MemorySegment bytes = device.allocate(remote.size());
+      remote.get(0, bytes).join();
+      Pattern.check(bytes, remote.size(), seed);
+    }
+  }
+
+  /** The note is the checksum that the region must have by then. */
+  private void checkRegionAtNote() {
+    long[] expected = new long[1];
+    endpoint.receive(NOTE, MemorySegment.ofArray(expected)).join();
+    if (Pattern.checksum(region.segment()) != expected[0]) {
+      throw new AssertionError("The region does not hold what was put");
+    }
+  }
+
+  /** Overwrites the memory too, which a read that was still running would show. */
+  private void closeRegion() {
+    if (region != null) {
+      region.closeAsync().join();
+      Cuda.device(0).fill(region.segment(), (byte) 0);
+      regionArena.close();
+      region = null;
     }
   }
 

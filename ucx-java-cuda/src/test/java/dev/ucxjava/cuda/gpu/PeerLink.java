@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.RemoteRegion;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.testing.ChildProcess;
@@ -17,8 +18,11 @@ import java.util.concurrent.TimeUnit;
 
 /** A connection from this process to a {@link Peer} with the same settings. */
 final class PeerLink implements AutoCloseable {
-  static final String WITH_IPC = "TLS=tcp,cuda_copy,cuda_ipc";
-  static final String WITHOUT_IPC = "TLS=tcp,cuda_copy";
+  static final String WITH_IPC = "TLS=sm,cuda_copy,cuda_ipc";
+  static final String WITHOUT_IPC = "TLS=sm,cuda_copy";
+  static final String SOCKET = "TLS=self,cuda_copy";
+  static final String TCP_WITH_IPC = "TLS=tcp,cuda_copy,cuda_ipc";
+  static final String TCP = "TLS=tcp,cuda_copy";
   static final String EVERY_TRANSPORT = "TLS=all";
 
   private static final Duration LIMIT = Duration.ofSeconds(90);
@@ -69,6 +73,13 @@ final class PeerLink implements AutoCloseable {
     String verb = api == Api.TAG ? "tag" : "message";
     peer.writeLine("%s %s %d %d".formatted(verb, memory, size, expectedSeed));
     awaitPeer();
+  }
+
+  /** Has the peer offer a region that holds the pattern with that seed, and attaches it. */
+  RemoteRegion peersRegion(Memory memory, long size, long patternSeed) {
+    peer.writeLine("region %s %d %d".formatted(memory, size, patternSeed));
+    awaitPeer();
+    return Peer.attach(endpoint);
   }
 
   void awaitPeer() {

@@ -8,6 +8,7 @@ import dev.ucxjava.Context;
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.cuda.example.AddOne;
+import dev.ucxjava.cuda.example.PagedCache;
 import dev.ucxjava.cuda.gpu.PeerLink.Api;
 import dev.ucxjava.cuda.internal.bindings.cudart.Cudart;
 import dev.ucxjava.internal.loader.UcxLibrary;
@@ -153,6 +154,16 @@ class ProcessTest {
       assertThat(ChildProcess.java(AddOne.class, port).run()).isEqualTo("got 1, 2 ... 222221\n");
       assertThat(server.awaitSuccess().lines()).hasSize(1);
       assertThat(server.stderr()).isEmpty();
+    }
+  }
+
+  @Test
+  void theExamplePullsPagesOfACache() {
+    try (var owner = ChildProcess.java(PagedCache.class).start()) {
+      String port = owner.awaitLine("listening on port ").replaceAll("\\D", "");
+      assertThat(ChildProcess.java(PagedCache.class, port).run()).isEqualTo("pulled 1024 pages\n");
+      assertThat(owner.awaitSuccess().lines()).hasSize(1);
+      assertThat(owner.stderr()).isEmpty();
     }
   }
 

@@ -32,7 +32,7 @@ class RouteTest {
   /** This side sends before the connection has all its lanes. */
   @Test
   void thePlainWireUsesCudaIpcToo() {
-    try (var link = new PeerLink(Wire.PLAIN, PeerLink.WITH_IPC)) {
+    try (var link = new PeerLink(Wire.PLAIN, PeerLink.TCP_WITH_IPC)) {
       link.transfer(Api.TAG, DEVICE, DEVICE, size);
       assertThat(route(link, Api.TAG, DEVICE, DEVICE).protocol()).contains("cuda_ipc");
     }
@@ -46,16 +46,17 @@ class RouteTest {
     }
   }
 
-  @Test
-  void aFallbackNamesTheMissingTransport() {
-    try (var link = new PeerLink(PeerLink.WITHOUT_IPC)) {
+  @ParameterizedTest
+  @ValueSource(strings = {PeerLink.WITHOUT_IPC, PeerLink.SOCKET, PeerLink.TCP})
+  void aFallbackNamesTheMissingTransport(String transports) {
+    try (var link = new PeerLink(transports)) {
       assertFellBack(route(link, Api.TAG, DEVICE, DEVICE), "no cuda_ipc lane");
     }
   }
 
   @Test
   void aFallbackNamesTheSettingThatCausedIt() {
-    try (var link = new PeerLink(PeerLink.WITH_IPC, "RNDV_THRESH=inf")) {
+    try (var link = new PeerLink(Wire.PLAIN, PeerLink.TCP_WITH_IPC, "RNDV_THRESH=inf")) {
       assertFellBack(route(link, Api.TAG, DEVICE, DEVICE), "RNDV_THRESH=inf");
     }
   }

@@ -25,8 +25,8 @@ import org.junit.jupiter.params.provider.CsvSource;
     delimiter = ' ',
     value = {
       "MANAGED " + PeerLink.WITH_IPC,
-      "MANAGED " + PeerLink.WITHOUT_IPC,
-      "PLAIN " + PeerLink.WITH_IPC
+      "MANAGED " + PeerLink.SOCKET,
+      "PLAIN " + PeerLink.TCP_WITH_IPC
     })
 class StreamsAndFramesTest {
   private static final List<Frame> FRAMES =

@@ -10,7 +10,14 @@ class TransferTest {
   private static final long[] SIZES = {0, 1, 8, 8193, 65_536, 888_884, (16 << 20) + 1};
 
   @ParameterizedTest
-  @ValueSource(strings = {PeerLink.WITH_IPC, PeerLink.WITHOUT_IPC, PeerLink.EVERY_TRANSPORT})
+  @ValueSource(
+      strings = {
+        PeerLink.WITH_IPC,
+        PeerLink.WITHOUT_IPC,
+        PeerLink.SOCKET,
+        PeerLink.TCP_WITH_IPC,
+        PeerLink.EVERY_TRANSPORT
+      })
   @Timeout(120)
   void everyKindOfMemoryReachesEveryOther(String transports) {
     try (var link = new PeerLink(transports)) {

@@ -1,8 +1,6 @@
 package dev.ucxjava.internal.lane.framed;
 
 import dev.ucxjava.internal.lane.Transfer;
-import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
-import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
@@ -11,15 +9,10 @@ import dev.ucxjava.internal.ucx.IoVectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks a transfer's bytes as spans of host memory: the pieces of a scattered one in turn, and for
- * device memory a window on the host that is copied as it moves. One object serves many in turn.
+ * Walks a transfer's bytes as spans of host memory: its pieces or ranges in turn, or for device
+ * memory a {@link DeviceWindow}. One object serves many in turn.
  */
 final class Cursor {
-  /** Small enough that the pipe is busy with one while the next is copied. */
-  private static final long SMALL_WINDOW = 256 << 10;
-
-  private static final long LARGE_WINDOW = 2 << 20;
-
   private final DeviceCopier devices;
   private final BufferPool pool;
   private long address;
@@ -28,13 +21,12 @@ final class Cursor {
   /** The bytes after this span. */
   private long left;
 
-  /** The I/O vector and the next piece in it, or the device address of the window. */
+  /** The I/O vector, or the address from which ranges count; and the next piece or range. */
   private long origin;
 
-  private long piece;
-  private @Nullable HostBuffer window;
-  private long windowSize;
-  private boolean writes;
+  private int piece;
+  private Transfer.@Nullable Spans spans;
+  private @Nullable DeviceWindow window;
 
   Cursor(DeviceCopier devices, BufferPool pool) {
     this.devices = devices;
@@ -59,7 +51,7 @@ final class Cursor {
   boolean open(Transfer transfer, boolean forWriting) {
     MemoryOwner memory = transfer.memory();
     long size = transfer.size();
-    writes = forWriting;
+
     origin = transfer.address();
     address = origin;
     length = 0;
@@ -72,7 +64,12 @@ final class Cursor {
       return nextPiece();
     }
     if (memory != null && memory.kind() != MemoryKind.HOST && devices.isOnDevice(transfer)) {
-      return openWindow(size);
+      return devices.isProvided()
+          && openWindow(new DeviceWindow(devices, pool, transfer, forWriting));
+    }
+    if (transfer.spans != null) {
+      spans = transfer.spans;
+      return nextPiece();
     }
     length = size;
     left = 0;
@@ -86,16 +83,10 @@ final class Cursor {
     if (length > 0) {
       return true;
     }
-    HostBuffer host = window;
-    if (host == null) {
+    if (window == null) {
       return left == 0 || nextPiece();
     }
-    long used = address - host.address();
-    if (writes && !devices.copy(host.address(), origin, used)) {
-      return false;
-    }
-    origin += used;
-    return left == 0 || nextWindow(host);
+    return window.slide() && follow(window);
   }
 
   /** Copies host bytes in, and moves past them. Returns false as {@link #advance} does. */
@@ -113,36 +104,34 @@ final class Cursor {
 
   void close() {
     if (window != null) {
-      window.giveBack().run();
+      window.close();
       window = null;
+    }
+    if (spans != null) {
+      spans = null;
     }
   }
 
   private boolean nextPiece() {
-    address = IoVectors.bufferAt(origin, piece);
-    length = Math.min(left, IoVectors.lengthAt(origin, piece++));
+    if (spans == null) {
+      address = IoVectors.bufferAt(origin, piece);
+      length = Math.min(left, IoVectors.lengthAt(origin, piece++));
+    } else {
+      address = origin + spans.table().offset(piece, spans.column());
+      length = spans.table().length(piece++);
+    }
     left -= length;
     return true;
   }
 
-  private boolean openWindow(long size) {
-    if (!devices.isProvided()) {
-      return false;
-    }
-    windowSize = Math.min(size, size > 4 * LARGE_WINDOW ? LARGE_WINDOW : SMALL_WINDOW);
-    HostBuffer host = devices.takeHostBuffer(windowSize);
-    if (host == null) {
-      Block block = pool.take(windowSize);
-      host = new HostBuffer(block.address(), block::release);
-    }
-    window = host;
-    return nextWindow(host);
+  private boolean openWindow(DeviceWindow made) {
+    window = made;
+    return made.open() && follow(made);
   }
 
-  private boolean nextWindow(HostBuffer host) {
-    address = host.address();
-    length = Math.min(left, windowSize);
-    left -= length;
-    return writes || devices.copy(origin, address, length);
+  private boolean follow(DeviceWindow moved) {
+    address = moved.address();
+    length = moved.length();
+    return true;
   }
 }

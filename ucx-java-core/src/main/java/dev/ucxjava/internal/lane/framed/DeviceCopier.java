@@ -2,6 +2,8 @@ package dev.ucxjava.internal.lane.framed;
 
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.DeviceCopy;
+import dev.ucxjava.internal.memory.RangeCopy;
 import org.jspecify.annotations.Nullable;
 
 /** What a lane needs in order to move device memory through the host. */
@@ -21,4 +23,10 @@ public interface DeviceCopier {
 
   /** Pinned memory, or null if there is none to spare. */
   @Nullable HostBuffer takeHostBuffer(long size);
+
+  /** As {@link Accelerator#deviceOf}. */
+  int deviceOf(long address);
+
+  /** As {@link Accelerator#startStaging}. */
+  DeviceCopy startStaging(RangeCopy copy, int device);
 }

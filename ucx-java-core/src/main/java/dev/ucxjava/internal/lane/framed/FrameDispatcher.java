@@ -4,16 +4,20 @@ import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.Place;
+import dev.ucxjava.internal.memory.RangeTable;
 import dev.ucxjava.internal.os.NativeMemory;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Checks each frame that a lane reads, and passes it to whom it concerns. */
 final class FrameDispatcher implements FrameReader.Handler {
+  /** Each keeps a table here until it is answered. This library leaves far fewer open. */
+  private static final int MOST_OPEN_LISTS = 1024;
+
   private final Framing framing;
   private final FramedLane lane;
   private long offersSeen;
+  private int openLists;
 
   FrameDispatcher(Framing framing, FramedLane lane) {
     this.framing = framing;
@@ -28,8 +32,9 @@ final class FrameDispatcher implements FrameReader.Handler {
     }
     long size = FrameType.bodySize(word);
     boolean isAccess = type == FrameType.PUT || type == FrameType.GET;
+    boolean isList = type == FrameType.PUT_RANGES || type == FrameType.GET_RANGES;
     if ((word & (FrameType.BY_RENDEZVOUS | FrameType.DEFERRED | FrameType.PLACED)) != 0
-        || FrameType.headerSize(word) != (isAccess ? Long.BYTES : 0)) {
+        || (!isList && FrameType.headerSize(word) != (isAccess ? Long.BYTES : 0))) {
       return refuse("it sent a malformed " + type);
     }
     return switch (type) {
@@ -43,6 +48,12 @@ final class FrameDispatcher implements FrameReader.Handler {
       }
       case BROUGHT -> brought(label, size);
       case PUT, GET -> access(type == FrameType.PUT, label, NativeMemory.getLong(header), size);
+      case PUT_RANGES, GET_RANGES -> {
+        RangeTable ranges = RangeHeader.read(header, FrameType.headerSize(word), size);
+        yield ranges != null
+            ? accessRanges(type == FrameType.PUT_RANGES, label, ranges)
+            : refuse("it sent a malformed " + type);
+      }
       case FLUSH -> {
         lane.say(FrameType.FLUSHED, 0);
         yield null;
@@ -168,7 +179,19 @@ final class FrameDispatcher implements FrameReader.Handler {
     if (size == 0) {
       return null;
     }
-    Transfer part = framing.sink().accessAsked(lane.user(), lease, offset, size, writes);
+    return serve(writes, framing.sink().accessAsked(lane.user(), lease, offset, size, writes));
+  }
+
+  private @Nullable Body accessRanges(boolean writes, long lease, RangeTable ranges) {
+    if (!writes && openLists >= MOST_OPEN_LISTS) {
+      return refuse("it asks for far more ranges than it reads");
+    }
+    long end = ranges.end(RangeTable.Column.REMOTE);
+    Transfer extent = framing.sink().accessAsked(lane.user(), lease, 0, end, writes);
+    return serve(writes, extent == null ? null : new ListedPart(extent, ranges, writes ? 0 : 1));
+  }
+
+  private @Nullable Body serve(boolean writes, @Nullable Transfer part) {
     if (part == null) {
       return refuse("it reached outside the regions that it may use");
     }
@@ -177,13 +200,41 @@ final class FrameDispatcher implements FrameReader.Handler {
       return null;
     }
     framing.pending();
-    Body body = framing.bodies.take().streaming(lane, size);
-    body.directTo(part, Objects.requireNonNull(framing.open(part, true)));
+    Cursor cursor = framing.open(part, true);
+    if (cursor == null) {
+      framing.complete(part, UcxStatus.INVALID_ADDRESS.code());
+      lane.giveUp(UcxStatus.INVALID_ADDRESS, "its put could not be copied to the device");
+      return null;
+    }
+    Body body = framing.bodies.take().streaming(lane, part.size());
+    body.directTo(part, cursor);
     return body;
   }
 
   private @Nullable Body refuse(String what) {
     violated(what);
     return null;
+  }
+
+  /** Ranges of a region, within an extent that its owner has allowed. */
+  private final class ListedPart extends Transfer {
+    private final Transfer extent;
+    private final int counted;
+
+    ListedPart(Transfer extent, RangeTable ranges, int counted) {
+      this.extent = extent;
+      this.counted = counted;
+      memory = extent.memory();
+      address = extent.address();
+      size = ranges.size();
+      spans = new Spans(ranges, RangeTable.Column.REMOTE);
+      openLists += counted;
+    }
+
+    @Override
+    public void completed(int status) {
+      openLists -= counted;
+      extent.completed(status);
+    }
   }
 }

@@ -27,7 +27,11 @@ enum FrameType {
   FLUSHED(false),
   HEARTBEAT(false),
   /** In place of pieces: the pipe brings the body of the offer whose number is the label. */
-  BROUGHT(false);
+  BROUGHT(false),
+
+  /** As {@link #PUT}, with a header that is a {@link RangeHeader}. */
+  PUT_RANGES(true),
+  GET_RANGES(false);
 
   static final int HEAD_SIZE = 2 * Long.BYTES;
   static final int LONGEST_HEADER = 8016;

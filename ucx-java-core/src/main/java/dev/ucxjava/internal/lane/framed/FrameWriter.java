@@ -120,14 +120,12 @@ final class FrameWriter {
 
   /** Writes a frame with the transfer's bytes as its body, and returns a {@link LaneStatus}. */
   int send(long word, long label, long header, long operand, Transfer body) {
-    Cursor cursor = framing.open(body, false);
-    if (cursor == null) {
-      return UcxStatus.INVALID_ADDRESS.code();
-    }
-    Outgoing frame = prepare(word, label, header, operand);
-    frame.cursor = cursor;
-    frame.bodyLeft = body.size();
-    return post(frame, body);
+    return send(prepare(word, label, header, operand), body);
+  }
+
+  /** As {@link #send}, for a header that is valid only during this call. */
+  int sendCopy(long word, long label, long header, Transfer body) {
+    return send(prepareCopy(word, label, header), body);
   }
 
   /** Writes a frame that has no body, and whose end concerns nobody. */
@@ -145,14 +143,7 @@ final class FrameWriter {
 
   /** As {@link #say}, for a header whose send may end before the frame is written. */
   void sayCopy(long word, long label, long header) {
-    Outgoing frame = prepare(word, label, 0, 0);
-    int size = FrameType.headerSize(word);
-    if (size > 0) {
-      frame.ownHeader = new Scratch(size);
-      frame.header = frame.ownHeader.address();
-      NativeMemory.copy(header, frame.header, size);
-    }
-    add(frames, frame);
+    add(frames, prepareCopy(word, label, header));
   }
 
   /** Ends the transfer once all earlier frames have been written. Returns a {@link LaneStatus}. */
@@ -200,6 +191,27 @@ final class FrameWriter {
       chunk.release();
       chunk = null;
     }
+  }
+
+  private int send(Outgoing frame, Transfer body) {
+    frame.cursor = framing.open(body, false);
+    if (frame.cursor == null) {
+      end(frame, LaneStatus.OK);
+      return UcxStatus.INVALID_ADDRESS.code();
+    }
+    frame.bodyLeft = body.size();
+    return post(frame, body);
+  }
+
+  private Outgoing prepareCopy(long word, long label, long header) {
+    Outgoing frame = prepare(word, label, 0, 0);
+    int size = FrameType.headerSize(word);
+    if (size > 0) {
+      frame.ownHeader = new Scratch(size);
+      frame.header = frame.ownHeader.address();
+      NativeMemory.copy(header, frame.header, size);
+    }
+    return frame;
   }
 
   private Outgoing prepare(long word, long label, long header, long operand) {

@@ -4,6 +4,7 @@ import dev.ucxjava.Delivery;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.Instalments;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Mapping;
@@ -31,6 +32,9 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   /** With a longer header, a placed offer fits no slot of a shared-memory queue. */
   private static final int WORTH_TRYING = 48;
 
+  /** Each list of ranges may hold a window of pinned memory. */
+  private static final int LISTS_IN_FLIGHT = 16;
+
   private final Framing framing;
   private final FrameDispatcher dispatcher;
   private final FrameReader reader;
@@ -42,6 +46,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   private final ArrayDeque<Transfer> flushes = new ArrayDeque<>();
   private @Nullable User user;
+  private @Nullable Instalments lists;
   private @Nullable Pipe pipe;
   private @Nullable FrameWriter writer;
   private @Nullable Transfer readyWait;
@@ -269,8 +274,22 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   @Override
   public final RemoteMemory reach(byte[] key, long address, long size, long lease) {
-    RemoteMemory direct = key.length == 0 ? null : pipe().reach(key, address, size);
-    return direct != null ? direct : new FramedMemory(lease);
+    if (lists == null) {
+      lists = new Instalments(LISTS_IN_FLIGHT);
+    }
+    RemoteMemory frames = new FramedMemory(framing, this, lists, lease);
+    if (key.length == 0) {
+      return frames;
+    }
+    Pipe.PeerDevice device = pipe().reachDevice(key, address, size);
+    if (device != null) {
+      DeviceMemory mapped = new DeviceMemory(framing, device);
+      return new Shortcut(mapped, mapped::serves, frames);
+    }
+    RemoteMemory direct = pipe().reach(key, address, size);
+    return direct == null
+        ? frames
+        : new Shortcut(direct, local -> !framing.devices.isOnDevice(local), frames);
   }
 
   @Override
@@ -404,6 +423,21 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     say(FrameType.FETCH, offer);
   }
 
+  /** The next pieces that nothing earlier has asked for are that body's. */
+  final void expect(Body body) {
+    asked.add(body);
+  }
+
+  final int flushRegions(Transfer flush) {
+    flushes.add(flush);
+    say(FrameType.FLUSH, 0);
+    return framing.pending();
+  }
+
+  final FrameWriter writer() {
+    return Objects.requireNonNull(writer);
+  }
+
   final void decline(long offer) {
     if (isAlive()) {
       say(FrameType.DECLINE, offer);
@@ -490,47 +524,6 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     if (first) {
       Log.info(
           "To " + this + ", " + stagedRoute + ". This is logged once; see Endpoint.deviceRoute().");
-    }
-  }
-
-  private FrameWriter writer() {
-    return Objects.requireNonNull(writer);
-  }
-
-  /** A region that is reached by frames, each of which its owner checks against the lease. */
-  private final class FramedMemory implements RemoteMemory {
-    private final long lease;
-
-    FramedMemory(long lease) {
-      this.lease = lease;
-    }
-
-    @Override
-    public int put(Transfer put, long offset) {
-      return writer().send(FrameType.PUT.word(Long.BYTES, put.size()), lease, 0, offset, put);
-    }
-
-    @Override
-    public int get(Transfer get, long offset) {
-      if (get.size() == 0) {
-        return LaneStatus.OK;
-      }
-      Cursor cursor = framing.open(get, true);
-      if (cursor == null) {
-        return UcxStatus.INVALID_ADDRESS.code();
-      }
-      Body body = framing.bodies.take().streaming(FramedLane.this, get.size());
-      body.directTo(get, cursor);
-      asked.add(body);
-      writer().say(FrameType.GET.word(Long.BYTES, get.size()), lease, 0, offset);
-      return framing.pending();
-    }
-
-    @Override
-    public int flush(Transfer flush) {
-      flushes.add(flush);
-      say(FrameType.FLUSH, 0);
-      return framing.pending();
     }
   }
 }

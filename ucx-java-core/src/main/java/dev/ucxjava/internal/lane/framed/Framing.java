@@ -1,11 +1,13 @@
 package dev.ucxjava.internal.lane.framed;
 
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Spares;
 import dev.ucxjava.internal.lane.Arrivals;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.ManagedNetwork;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.DeviceCopy;
 import dev.ucxjava.internal.memory.Place;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -32,6 +34,9 @@ public final class Framing {
 
   /** The shown bodies that need no receive. A step reads one, unless a receive has come first. */
   private final ArrayDeque<Body> unasked = new ArrayDeque<>();
+
+  /** The gets and puts that devices are carrying out, oldest first. */
+  private final ArrayDeque<OnDevice> onDevices = new ArrayDeque<>();
 
   private final MemorySegment headerRoom =
       Arena.ofAuto()
@@ -60,6 +65,8 @@ public final class Framing {
 
   private ManagedNetwork.@Nullable Sink sink;
 
+  private record OnDevice(Transfer transfer, DeviceCopy copy) {}
+
   /** From {@code rendezvousThreshold}, if that is under 1 MiB, a body waits to be asked for. */
   public Framing(DeviceCopier devices, BufferPool pool, long rendezvousThreshold) {
     this.smallestOffer = Math.clamp(rendezvousThreshold, 1, 1 << 20);
@@ -83,9 +90,8 @@ public final class Framing {
   public boolean catchUp(boolean all) {
     readsAll = all || ticked;
     ticked = false;
-    if (!due) {
-      return false;
-    }
+    boolean copied = !onDevices.isEmpty() && pollDevices();
+ if (!due) { return copied; }
     due = false;
     for (int left = gathering.size(); left > 0; left--) {
       gathering.remove().flushGathered();
@@ -96,6 +102,13 @@ public final class Framing {
     readFromNeighbours();
     due |= !copying.isEmpty() || !unasked.isEmpty();
     return true;
+  }
+
+  /** Waits for what devices are carrying out, which cannot be taken back. */
+  public void awaitDevices() {
+    while (!onDevices.isEmpty()) {
+      finishOldestOnDevice();
+    }
   }
 
   public boolean completeTransfers() {
@@ -121,7 +134,7 @@ public final class Framing {
   }
 
   public boolean awaitsProgress() {
-    return endedCount > 0 || due;
+    return endedCount > 0 || due || !onDevices.isEmpty();
   }
 
   public int transfersInFlight() {
@@ -163,6 +176,12 @@ public final class Framing {
   void fetchLater(Body body) {
     unasked.add(body);
     due = true;
+  }
+
+  /** Has a step end the transfer once the copy has ended, and gives the status that says so. */
+  int endWith(Transfer transfer, DeviceCopy copy) {
+    onDevices.add(new OnDevice(transfer, copy));
+    return pending();
   }
 
   void fellBehind(FrameReader reader) {
@@ -213,6 +232,19 @@ public final class Framing {
       cursor.close();
       spareCursors.keep(cursor);
     }
+  }
+
+  private boolean pollDevices() {
+    int before = onDevices.size();
+    while (!onDevices.isEmpty() && onDevices.element().copy().isOver()) {
+      finishOldestOnDevice();
+    }
+    return onDevices.size() < before;
+  }
+
+  private void finishOldestOnDevice() {
+    OnDevice oldest = onDevices.remove();
+    complete(oldest.transfer(), oldest.copy().finish() ? LaneStatus.OK : UcxStatus.INVALID_ADDRESS.code());
   }
 
   private void readFromNeighbours() {

@@ -6,8 +6,10 @@ import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.DeviceCopy;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.NeighbourMemory;
+import dev.ucxjava.internal.memory.RangeCopy;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +57,17 @@ public interface Pipe {
     int fetch(Transfer receive);
 
     void drop();
+  }
+
+  /** A neighbour's region on a device. Its owner keeps the memory until this is released. */
+  interface PeerDevice {
+    /** Returns where that device of ours finds it, or 0 if it cannot. Called at most once. */
+    long map(int device);
+
+    /** Starts a copy on that device. */
+    DeviceCopy start(RangeCopy copy);
+
+    void release();
   }
 
   /** How many bytes it likes to be given at once. */
@@ -116,6 +129,11 @@ public interface Pipe {
 
   /** Null if the key gives no access. */
   default @Nullable RemoteMemory reach(byte[] key, long address, long size) {
+    return null;
+  }
+
+  /** Null unless the key gives access to a device's memory. */
+  default @Nullable PeerDevice reachDevice(byte[] key, long address, long size) {
     return null;
   }
 

@@ -259,6 +259,7 @@ public final class SocketNetwork implements ManagedNetwork {
 
   @Override
   public Runnable abandonTransfers(UcxException failure) {
+    framing.awaitDevices();
     Runnable release = hubs.abandonTransfers(failure);
     framing.completeTransfers();
     return () -> {

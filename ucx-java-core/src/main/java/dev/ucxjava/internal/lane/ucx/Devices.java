@@ -6,8 +6,10 @@ import dev.ucxjava.internal.lane.framed.DeviceCopier;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.internal.memory.Accelerator;
 import dev.ucxjava.internal.memory.Accelerator.HostBuffer;
+import dev.ucxjava.internal.memory.DeviceCopy;
 import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.RangeCopy;
 import dev.ucxjava.internal.os.HostAddresses;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.ServiceLoader;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A context's dealings with the {@link Accelerator}, all of which are nothing if there is none. */
@@ -71,17 +74,45 @@ final class Devices implements DeviceCopier {
     }
   }
 
-  /** A loan may be a raw pointer to a device's memory, which only the kernel can tell for sure. */
   @Override
   public boolean isOnDevice(Transfer transfer) {
     MemoryOwner memory = transfer.memory();
-    return memory != null
-        && memory.kind() != MemoryKind.HOST
+    return memory != null && isOnDevice(memory, transfer.address(), transfer.size());
+  }
+
+  /** A loan may be a raw pointer to a device's memory, which only the kernel can tell for sure. */
+  boolean isOnDevice(MemoryOwner memory, long address, long size) {
+    return memory.kind() != MemoryKind.HOST
         && (memory.kind().isOnDevice()
             || (HAS_GPU
                 && memory.kind() == MemoryKind.UNKNOWN
-                && transfer.size() > 0
-                && !HostAddresses.isReadable(transfer.address())));
+                && size > 0
+                && !HostAddresses.isReadable(address)));
+  }
+
+  /** Whether UCX can move the device memory at that address. Before 1.19 it serves one GPU only. */
+  boolean isServed(long address) {
+    return attacher == null || attacher.isOfFirstDevice(address);
+  }
+
+  @Override
+  public int deviceOf(long address) {
+    return ACCELERATOR == null ? Accelerator.NO_DEVICE : ACCELERATOR.deviceOf(address);
+  }
+
+  /** For a device that {@link #deviceOf} has named. */
+  <T> T onDevice(int device, Supplier<T> work) {
+    return Objects.requireNonNull(ACCELERATOR).onDevice(device, work);
+  }
+
+  @Override
+  public DeviceCopy startStaging(RangeCopy copy, int device) {
+    return ACCELERATOR == null ? DeviceCopy.FAILED : ACCELERATOR.startStaging(copy, device);
+  }
+
+  /** For a device that {@link #deviceOf} has named. */
+  DeviceCopy startDirect(RangeCopy copy, int device) {
+    return Objects.requireNonNull(ACCELERATOR).startDirect(copy, device);
   }
 
   @Override

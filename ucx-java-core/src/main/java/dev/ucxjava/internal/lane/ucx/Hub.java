@@ -54,6 +54,9 @@ final class Hub implements PlainNetwork.MessageSink {
   /** The pipe whose lane has yet to read what it was given, if any. */
   private @Nullable UcxPipe behind;
 
+  /** The regions of the neighbour's that need the UCP worker, and may outlast their connection. */
+  private int keys;
+
   private boolean destroyed;
 
   Hub(LaneKind kind, UcxContext context) {
@@ -119,7 +122,11 @@ final class Hub implements PlainNetwork.MessageSink {
 
   /** Whether it has no pipe, and nothing left to close. */
   boolean isSpent() {
-    return freeSlots.size() == pipes.size() && unused.isEmpty() && uncut.isEmpty();
+    return freeSlots.size() == pipes.size() && unused.isEmpty() && uncut.isEmpty() && keys == 0;
+  }
+
+  void countKeys(int count) {
+    keys += count;
   }
 
   /** A lane that is behind holds the hub back, which is what slows its sender. */

@@ -3,6 +3,7 @@ package dev.ucxjava.internal.lane.ucx;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.Mapping;
+import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.os.SharedSegment;
 import java.lang.foreign.Arena;
@@ -20,7 +21,21 @@ record ManagedMapping(
     implements Mapping {
   private static final long PAGE = 4096;
 
-  record Maker(@Nullable Source rdma) implements Source {
+  record Maker(@Nullable Source rdma, Devices devices, @Nullable UcxContext local)
+      implements Source {
+    @Override
+    public boolean isOnDevice(MemoryOwner owner, MemorySegment memory) {
+      return devices.isOnDevice(owner, memory.address(), memory.byteSize());
+    }
+
+    @Override
+    public Mapping registerOnDevice(MemorySegment memory) {
+      if (!devices.isProvided()) {
+        throw new IllegalArgumentException("a region of GPU memory needs ucx-java-cuda");
+      }
+      return DeviceMapping.of(memory, local);
+    }
+
     @Override
     public Mapping allocate(long size) {
       SharedSegment segment = SharedSegment.create(size);

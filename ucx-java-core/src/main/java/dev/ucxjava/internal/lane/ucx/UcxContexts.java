@@ -58,7 +58,10 @@ public final class UcxContexts {
     boolean movesCuda =
         devices.isProvided() && opened.stream().anyMatch(UcpContext::movesCudaMemory);
     this.payloads =
-        new Payloads(pool, movesCuda ? Set.of() : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED));
+        new Payloads(
+            pool,
+            movesCuda ? Set.of() : Set.of(MemoryKind.CUDA, MemoryKind.CUDA_MANAGED),
+            devices::isServed);
     handles.forEach((kind, handle) -> managed.put(kind, new UcxContext(handle, devices, payloads)));
     this.plain = sole == null ? null : new UcxContext(sole, devices, payloads);
     List<Transport> transports =
@@ -97,7 +100,10 @@ public final class UcxContexts {
 
   public Mapping.Source managedMappings() {
     UcxContext rdma = managed.get(LaneKind.RDMA);
-    return new ManagedMapping.Maker(rdma == null ? null : new UcxMapping.OfContext(rdma.handle));
+    return new ManagedMapping.Maker(
+        rdma == null ? null : new UcxMapping.OfContext(rdma.handle),
+        devices,
+        managed.get(LaneKind.SHARED_MEMORY));
   }
 
   /** The devices that {@code NET_DEVICES} names, if it names any. */

@@ -251,6 +251,9 @@ public final class UcxPipe implements Pipe {
 
   @Override
   public byte[] keyTo(Mapping mapping) {
+    if (mapping instanceof DeviceMapping onDevice) {
+      return isLocal() ? onDevice.grantToNeighbour() : new byte[0];
+    }
     ManagedMapping region = (ManagedMapping) mapping;
     if (isLocal() && region.segment() != null) {
       return ByteBuffer.allocate(Integer.BYTES)
@@ -268,11 +271,18 @@ public final class UcxPipe implements Pipe {
     if (isLocal() && key.length == Integer.BYTES) {
       SharedSegment segment =
           SharedSegment.attach(ByteBuffer.wrap(key).order(LITTLE_ENDIAN).getInt(), size);
-      return segment == null ? null : new AttachedMemory(segment, hub.context.devices);
+      return segment == null ? null : new AttachedMemory(segment);
     }
     boolean direct =
         hub.kind == LaneKind.RDMA && endpoint().isUsable() && endpoint().hasRemoteAccess();
     return direct ? endpoint().reach(key, address, size, 0) : null;
+  }
+
+  @Override
+  public @Nullable PeerDevice reachDevice(byte[] key, long address, long size) {
+    return isLocal() && key.length > Integer.BYTES && hub.context.handle.movesCudaMemory()
+        ? NeighbourDevice.of(hub, endpoint(), key, address, size)
+        : null;
   }
 
   /** An adapter takes the peer's writes until the endpoint that all pipes share is closed. */

@@ -2,13 +2,18 @@ package dev.ucxjava.internal.lane.ucx;
 
 import dev.ucxjava.AtomicOperation;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.Instalments;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
+import dev.ucxjava.internal.memory.RangeTable;
 import dev.ucxjava.internal.ucx.UcpRemoteKey;
 import org.jspecify.annotations.Nullable;
 
 /** A peer's region behind a {@code ucp_rkey_h}. */
 final class UcxRemoteMemory implements RemoteMemory {
+  /** Enough to keep an adapter busy, without a request of UCX's for each of a long list. */
+  private static final int RANGES_IN_FLIGHT = 256;
+
   private final UcpRemoteKey key;
   private final UcxLane lane;
   private final RequestTable requests;
@@ -16,6 +21,10 @@ final class UcxRemoteMemory implements RemoteMemory {
   private final long start;
   private final long mappedAt;
   private final boolean hasAtomics;
+
+  private interface Access {
+    int post(Transfer transfer, long offset);
+  }
 
   UcxRemoteMemory(
       UcpRemoteKey key,
@@ -74,6 +83,16 @@ final class UcxRemoteMemory implements RemoteMemory {
   }
 
   @Override
+  public int putRanges(Transfer put, RangeTable ranges) {
+    return eachRange(put, ranges, this::put);
+  }
+
+  @Override
+  public int getRanges(Transfer get, RangeTable ranges) {
+    return eachRange(get, ranges, this::get);
+  }
+
+  @Override
   public int flush(Transfer flush) {
     return lane.isUsable() ? lane.flush(flush) : UcxStatus.CONNECTION_RESET.code();
   }
@@ -94,6 +113,17 @@ final class UcxRemoteMemory implements RemoteMemory {
   @Override
   public void release() {
     key.destroy();
+  }
+
+  private static int eachRange(Transfer whole, RangeTable ranges, Access access) {
+    return new Instalments(RANGES_IN_FLIGHT)
+        .add(
+            whole,
+            ranges.count(),
+            (part, row) ->
+                access.post(
+                    part.cover(ranges.offset(row, RangeTable.Column.LOCAL), ranges.length(row)),
+                    ranges.offset(row, RangeTable.Column.REMOTE)));
   }
 
   private UcxRequest prepare(Transfer transfer) {

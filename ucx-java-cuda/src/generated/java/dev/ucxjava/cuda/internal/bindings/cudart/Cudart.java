@@ -113,33 +113,6 @@ public class Cudart extends Cudart$shared {
     public static int cudaErrorNotReady() {
         return cudaErrorNotReady;
     }
-    private static final int cudaMemoryTypeHost = (int)1L;
-    /**
-     * {@snippet lang=c :
-     * enum cudaMemoryType.cudaMemoryTypeHost = 1
-     * }
-     */
-    public static int cudaMemoryTypeHost() {
-        return cudaMemoryTypeHost;
-    }
-    private static final int cudaMemoryTypeDevice = (int)2L;
-    /**
-     * {@snippet lang=c :
-     * enum cudaMemoryType.cudaMemoryTypeDevice = 2
-     * }
-     */
-    public static int cudaMemoryTypeDevice() {
-        return cudaMemoryTypeDevice;
-    }
-    private static final int cudaMemoryTypeManaged = (int)3L;
-    /**
-     * {@snippet lang=c :
-     * enum cudaMemoryType.cudaMemoryTypeManaged = 3
-     * }
-     */
-    public static int cudaMemoryTypeManaged() {
-        return cudaMemoryTypeManaged;
-    }
     private static final int cudaMemcpyDefault = (int)4L;
     /**
      * {@snippet lang=c :
@@ -697,14 +670,15 @@ public class Cudart extends Cudart$shared {
         }
     }
 
-    private static class cudaStreamCreateWithFlags {
+    private static class cudaStreamCreateWithPriority {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Cudart.C_INT,
             Cudart.C_POINTER,
+            Cudart.C_INT,
             Cudart.C_INT
         );
 
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cudaStreamCreateWithFlags");
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cudaStreamCreateWithPriority");
 
         public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
     }
@@ -712,45 +686,45 @@ public class Cudart extends Cudart$shared {
     /**
      * Function descriptor for:
      * {@snippet lang=c :
-     * extern cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
+     * extern cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags, int priority)
      * }
      */
-    public static FunctionDescriptor cudaStreamCreateWithFlags$descriptor() {
-        return cudaStreamCreateWithFlags.DESC;
+    public static FunctionDescriptor cudaStreamCreateWithPriority$descriptor() {
+        return cudaStreamCreateWithPriority.DESC;
     }
 
     /**
      * Downcall method handle for:
      * {@snippet lang=c :
-     * extern cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
+     * extern cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags, int priority)
      * }
      */
-    public static MethodHandle cudaStreamCreateWithFlags$handle() {
-        return cudaStreamCreateWithFlags.HANDLE;
+    public static MethodHandle cudaStreamCreateWithPriority$handle() {
+        return cudaStreamCreateWithPriority.HANDLE;
     }
 
     /**
      * Address for:
      * {@snippet lang=c :
-     * extern cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
+     * extern cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags, int priority)
      * }
      */
-    public static MemorySegment cudaStreamCreateWithFlags$address() {
-        return cudaStreamCreateWithFlags.ADDR;
+    public static MemorySegment cudaStreamCreateWithPriority$address() {
+        return cudaStreamCreateWithPriority.ADDR;
     }
 
     /**
      * {@snippet lang=c :
-     * extern cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
+     * extern cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned int flags, int priority)
      * }
      */
-    public static int cudaStreamCreateWithFlags(MemorySegment pStream, int flags) {
-        var mh$ = cudaStreamCreateWithFlags.HANDLE;
+    public static int cudaStreamCreateWithPriority(MemorySegment pStream, int flags, int priority) {
+        var mh$ = cudaStreamCreateWithPriority.HANDLE;
         try {
             if (TRACE_DOWNCALLS) {
-                traceDowncall("cudaStreamCreateWithFlags", pStream, flags);
+                traceDowncall("cudaStreamCreateWithPriority", pStream, flags, priority);
             }
-            return (int)mh$.invokeExact(pStream, flags);
+            return (int)mh$.invokeExact(pStream, flags, priority);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
@@ -1790,67 +1764,6 @@ public class Cudart extends Cudart$shared {
                 traceDowncall("cudaMemsetAsync", devPtr, value, count, stream);
             }
             return (int)mh$.invokeExact(devPtr, value, count, stream);
-        } catch (Error | RuntimeException ex) {
-           throw ex;
-        } catch (Throwable ex$) {
-           throw new AssertionError("should not reach here", ex$);
-        }
-    }
-
-    private static class cudaPointerGetAttributes {
-        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
-            Cudart.C_INT,
-            Cudart.C_POINTER,
-            Cudart.C_POINTER
-        );
-
-        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cudaPointerGetAttributes");
-
-        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
-    }
-
-    /**
-     * Function descriptor for:
-     * {@snippet lang=c :
-     * extern cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
-     * }
-     */
-    public static FunctionDescriptor cudaPointerGetAttributes$descriptor() {
-        return cudaPointerGetAttributes.DESC;
-    }
-
-    /**
-     * Downcall method handle for:
-     * {@snippet lang=c :
-     * extern cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
-     * }
-     */
-    public static MethodHandle cudaPointerGetAttributes$handle() {
-        return cudaPointerGetAttributes.HANDLE;
-    }
-
-    /**
-     * Address for:
-     * {@snippet lang=c :
-     * extern cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
-     * }
-     */
-    public static MemorySegment cudaPointerGetAttributes$address() {
-        return cudaPointerGetAttributes.ADDR;
-    }
-
-    /**
-     * {@snippet lang=c :
-     * extern cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
-     * }
-     */
-    public static int cudaPointerGetAttributes(MemorySegment attributes, MemorySegment ptr) {
-        var mh$ = cudaPointerGetAttributes.HANDLE;
-        try {
-            if (TRACE_DOWNCALLS) {
-                traceDowncall("cudaPointerGetAttributes", attributes, ptr);
-            }
-            return (int)mh$.invokeExact(attributes, ptr);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

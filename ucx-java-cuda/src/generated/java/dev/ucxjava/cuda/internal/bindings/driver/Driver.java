@@ -24,6 +24,51 @@ public class Driver extends Driver$shared {
             .or(SymbolLookup.loaderLookup())
             .or(Linker.nativeLinker().defaultLookup());
 
+    private static final int CU_POINTER_ATTRIBUTE_MEMORY_TYPE = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum CUpointer_attribute_enum.CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2
+     * }
+     */
+    public static int CU_POINTER_ATTRIBUTE_MEMORY_TYPE() {
+        return CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    }
+    private static final int CU_POINTER_ATTRIBUTE_IS_MANAGED = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum CUpointer_attribute_enum.CU_POINTER_ATTRIBUTE_IS_MANAGED = 8
+     * }
+     */
+    public static int CU_POINTER_ATTRIBUTE_IS_MANAGED() {
+        return CU_POINTER_ATTRIBUTE_IS_MANAGED;
+    }
+    private static final int CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = (int)9L;
+    /**
+     * {@snippet lang=c :
+     * enum CUpointer_attribute_enum.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9
+     * }
+     */
+    public static int CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL() {
+        return CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+    }
+    private static final int CU_MEMORYTYPE_HOST = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum CUmemorytype_enum.CU_MEMORYTYPE_HOST = 1
+     * }
+     */
+    public static int CU_MEMORYTYPE_HOST() {
+        return CU_MEMORYTYPE_HOST;
+    }
+    private static final int CU_MEMORYTYPE_DEVICE = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum CUmemorytype_enum.CU_MEMORYTYPE_DEVICE = 2
+     * }
+     */
+    public static int CU_MEMORYTYPE_DEVICE() {
+        return CU_MEMORYTYPE_DEVICE;
+    }
 
     private static class cuDriverGetVersion {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
@@ -321,6 +366,262 @@ public class Driver extends Driver$shared {
                 traceDowncall("cuCtxGetCurrent", pctx);
             }
             return (int)mh$.invokeExact(pctx);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class cuModuleLoadData {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Driver.C_INT,
+            Driver.C_POINTER,
+            Driver.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cuModuleLoadData");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * CUresult cuModuleLoadData(CUmodule *module, const void *image)
+     * }
+     */
+    public static FunctionDescriptor cuModuleLoadData$descriptor() {
+        return cuModuleLoadData.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * CUresult cuModuleLoadData(CUmodule *module, const void *image)
+     * }
+     */
+    public static MethodHandle cuModuleLoadData$handle() {
+        return cuModuleLoadData.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * CUresult cuModuleLoadData(CUmodule *module, const void *image)
+     * }
+     */
+    public static MemorySegment cuModuleLoadData$address() {
+        return cuModuleLoadData.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * CUresult cuModuleLoadData(CUmodule *module, const void *image)
+     * }
+     */
+    public static int cuModuleLoadData(MemorySegment module, MemorySegment image) {
+        var mh$ = cuModuleLoadData.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("cuModuleLoadData", module, image);
+            }
+            return (int)mh$.invokeExact(module, image);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class cuModuleGetFunction {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Driver.C_INT,
+            Driver.C_POINTER,
+            Driver.C_POINTER,
+            Driver.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cuModuleGetFunction");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+     * }
+     */
+    public static FunctionDescriptor cuModuleGetFunction$descriptor() {
+        return cuModuleGetFunction.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+     * }
+     */
+    public static MethodHandle cuModuleGetFunction$handle() {
+        return cuModuleGetFunction.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+     * }
+     */
+    public static MemorySegment cuModuleGetFunction$address() {
+        return cuModuleGetFunction.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+     * }
+     */
+    public static int cuModuleGetFunction(MemorySegment hfunc, MemorySegment hmod, MemorySegment name) {
+        var mh$ = cuModuleGetFunction.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("cuModuleGetFunction", hfunc, hmod, name);
+            }
+            return (int)mh$.invokeExact(hfunc, hmod, name);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class cuPointerGetAttributes {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_POINTER,
+            Driver.C_POINTER,
+            Driver.C_LONG_LONG
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cuPointerGetAttributes");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr)
+     * }
+     */
+    public static FunctionDescriptor cuPointerGetAttributes$descriptor() {
+        return cuPointerGetAttributes.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr)
+     * }
+     */
+    public static MethodHandle cuPointerGetAttributes$handle() {
+        return cuPointerGetAttributes.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr)
+     * }
+     */
+    public static MemorySegment cuPointerGetAttributes$address() {
+        return cuPointerGetAttributes.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr)
+     * }
+     */
+    public static int cuPointerGetAttributes(int numAttributes, MemorySegment attributes, MemorySegment data, long ptr) {
+        var mh$ = cuPointerGetAttributes.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("cuPointerGetAttributes", numAttributes, attributes, data, ptr);
+            }
+            return (int)mh$.invokeExact(numAttributes, attributes, data, ptr);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class cuLaunchKernel {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Driver.C_INT,
+            Driver.C_POINTER,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_INT,
+            Driver.C_POINTER,
+            Driver.C_POINTER,
+            Driver.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("cuLaunchKernel");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra)
+     * }
+     */
+    public static FunctionDescriptor cuLaunchKernel$descriptor() {
+        return cuLaunchKernel.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra)
+     * }
+     */
+    public static MethodHandle cuLaunchKernel$handle() {
+        return cuLaunchKernel.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra)
+     * }
+     */
+    public static MemorySegment cuLaunchKernel$address() {
+        return cuLaunchKernel.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * CUresult cuLaunchKernel(CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ, unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ, unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra)
+     * }
+     */
+    public static int cuLaunchKernel(MemorySegment f, int gridDimX, int gridDimY, int gridDimZ, int blockDimX, int blockDimY, int blockDimZ, int sharedMemBytes, MemorySegment hStream, MemorySegment kernelParams, MemorySegment extra) {
+        var mh$ = cuLaunchKernel.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("cuLaunchKernel", f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, kernelParams, extra);
+            }
+            return (int)mh$.invokeExact(f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, kernelParams, extra);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {
