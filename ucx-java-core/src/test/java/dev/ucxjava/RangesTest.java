@@ -39,6 +39,13 @@ class RangesTest {
   }
 
   @Test
+  void shuffledPagesOfAnOddSizeThatKeepTheirPlacesBecomeOneRange() {
+    int[] pages = Layout.pages(1, 5000, 1).remote();
+
+    assertThat(Ranges.pages((1L << 49) + 3, pages, pages).count()).isOne();
+  }
+
+  @Test
   void badNumbersAreRefused() {
     int[] one = {1};
     assertThatIllegalArgumentException()

@@ -52,32 +52,60 @@ public final class RangeList {
     int[] byLocal = orderIfDisjoint(local);
     int[] byRemote = orderIfDisjoint(remote);
     Set<Column> disjoint = EnumSet.noneOf(Column.class);
-    int[] order = IntStream.range(0, count).toArray();
     if (byRemote != null) {
       disjoint.add(Column.REMOTE);
-      order = byRemote;
     }
     if (byLocal != null) {
       disjoint.add(Column.LOCAL);
-      order = byLocal;
     }
-    return tableOf(order, disjoint);
+    int[] order = byLocal != null ? byLocal : byRemote;
+    return order == null ? asGiven() : tableOf(order, disjoint);
   }
 
   /** The indexes of the ranges by ascending start, or null if two overlap. */
   private int @Nullable [] orderIfDisjoint(long[] starts) {
-    long[] sorted = Arrays.copyOf(starts, count);
-    Arrays.sort(sorted);
-    int[] order = new int[count];
-    for (int i = 0; i < count; i++) {
-      int rank = Arrays.binarySearch(sorted, starts[i]);
-      if ((rank > 0 && sorted[rank - 1] == starts[i])
-          || (rank + 1 < count && sorted[rank + 1] < starts[i] + lengths[i])) {
+    int[] order = orderOf(starts);
+    for (int rank = 1; rank < count; rank++) {
+      int before = order[rank - 1];
+      if (starts[before] + lengths[before] > starts[order[rank]]) {
         return null;
       }
-      order[rank] = i;
     }
     return order;
+  }
+
+  /**
+   * A radix sort over the bits in use, which are few for pages. The JDK's sort of a page table
+   * takes ten times as long as a GPU needs to copy the pages.
+   */
+  private int[] orderOf(long[] starts) {
+    long bitsInUse = 0;
+    for (int i = 0; i < count; i++) {
+      bitsInUse |= starts[i];
+    }
+    int[] order = IntStream.range(0, count).toArray();
+    int[] next = new int[count];
+    int end = Long.SIZE - Long.numberOfLeadingZeros(bitsInUse);
+    for (int shift = Long.numberOfTrailingZeros(bitsInUse); shift < end; shift += Byte.SIZE) {
+      int[] places = new int[(1 << Byte.SIZE) + 1];
+      for (int i = 0; i < count; i++) {
+        places[digit(starts[i], shift) + 1]++;
+      }
+      for (int digit = 1; digit < places.length; digit++) {
+        places[digit] += places[digit - 1];
+      }
+      for (int i : order) {
+        next[places[digit(starts[i], shift)]++] = i;
+      }
+      int[] spare = order;
+      order = next;
+      next = spare;
+    }
+    return order;
+  }
+
+  private static int digit(long number, int shift) {
+    return (int) (number >>> shift) & 0xff;
   }
 
   private RangeTable tableOf(int[] order, Set<Column> disjoint) {

@@ -15,6 +15,7 @@ class TransferTest {
         PeerLink.WITH_IPC,
         PeerLink.WITHOUT_IPC,
         PeerLink.SOCKET,
+        PeerLink.TCP,
         PeerLink.TCP_WITH_IPC,
         PeerLink.EVERY_TRANSPORT
       })

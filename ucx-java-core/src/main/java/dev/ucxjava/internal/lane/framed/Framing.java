@@ -91,7 +91,9 @@ public final class Framing {
     readsAll = all || ticked;
     ticked = false;
     boolean copied = !onDevices.isEmpty() && pollDevices();
- if (!due) { return copied; }
+    if (!due) {
+      return copied;
+    }
     due = false;
     for (int left = gathering.size(); left > 0; left--) {
       gathering.remove().flushGathered();
@@ -244,7 +246,9 @@ public final class Framing {
 
   private void finishOldestOnDevice() {
     OnDevice oldest = onDevices.remove();
-    complete(oldest.transfer(), oldest.copy().finish() ? LaneStatus.OK : UcxStatus.INVALID_ADDRESS.code());
+    complete(
+        oldest.transfer(),
+        oldest.copy().finish() ? LaneStatus.OK : UcxStatus.INVALID_ADDRESS.code());
   }
 
   private void readFromNeighbours() {
