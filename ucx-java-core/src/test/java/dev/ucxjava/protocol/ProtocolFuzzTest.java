@@ -120,8 +120,15 @@ class ProtocolFuzzTest {
       case 0, 1, 2 -> message.offered();
       case 3, 4 ->
           WireFrame.of(WireFrame.PIECE, 0, NOTHING, noise.bytes((int) noise.oneOf(1, 50, 100)));
-      case 5 -> WireFrame.put(LEASE, offset, noise.bytes(noise.below(300)));
-      case 6 -> WireFrame.get(LEASE, offset, noise.below(300));
+      case 5 ->
+          noise.oneIn(2)
+              ? WireFrame.put(LEASE, offset, noise.bytes(noise.below(300)))
+              : WireFrame.putRanges(
+                  LEASE, noise.bytes(30), offset, 10, noise.below(REGION_SIZE), 20);
+      case 6 ->
+          noise.oneIn(2)
+              ? WireFrame.get(LEASE, offset, noise.below(300))
+              : WireFrame.getRanges(LEASE, 30, offset, 10, noise.below(REGION_SIZE), 20);
       case 7 ->
           WireFrame.control(
               Kind.ATOMIC, LEASE, noise.below(6) << 8 | 8, offset, noise.word(), noise.word());

@@ -6,6 +6,7 @@ import static dev.ucxjava.testing.Waits.failureOf;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Ranges;
@@ -15,6 +16,7 @@ import dev.ucxjava.RemoteRegion;
 import dev.ucxjava.cuda.Cuda;
 import dev.ucxjava.cuda.CudaDevice;
 import dev.ucxjava.cuda.example.Kernel;
+import dev.ucxjava.internal.loader.UcxLibrary;
 import dev.ucxjava.testing.ChildProcess.Signal;
 import dev.ucxjava.testing.Layout;
 import dev.ucxjava.testing.Waits;
@@ -79,6 +81,7 @@ class RegionTest {
 
   @Test
   void aMappedRegionNeedsNothingOfItsOwner() {
+    assumeTrue(UcxLibrary.load().version().atLeast(1, 22), "an older UCX may not map GPU memory");
     try (var link = new PeerLink(PeerLink.WITH_IPC);
         var device = gpu.newArena();
         var pinned = gpu.newPinnedArena()) {
