@@ -19,7 +19,7 @@ final class Comparison {
 
   private static final List<String> ROUND =
       List.of(Trial.JOIN, Trial.WHOLE, Trial.REDUCE, Trial.FETCH, Trial.FETCH, Trial.FETCH);
-  private static final int ROUNDS = 5;
+  private static final int ROUNDS = 3;
   private static final Duration JOB_LIMIT = Duration.ofHours(1);
 
   private static final class Column implements AutoCloseable {
