@@ -141,7 +141,8 @@ class ExhaustionTest extends Site {
   @ParameterizedTest
   @CsvSource({"MANAGED, all, sysv", "MANAGED, self, socket", "PLAIN, all, sysv"})
   void whatFindsNoMemoryFailsAlone(Wire wire, String transports, String lane) {
-    int size = 96 << 20;
+    // More than the shared segment that the pool has mapped already.
+    int size = 272 << 20;
     // Each arena of malloc's reserves address space, which the limit would then not see used.
     var tight = tenant().env("UCX_TLS", transports).env("MALLOC_ARENA_MAX", "1");
     Peer server = listening(withWorker(host, tight, wire), HERE);

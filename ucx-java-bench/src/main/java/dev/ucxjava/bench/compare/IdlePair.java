@@ -4,6 +4,7 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 
@@ -19,7 +20,7 @@ final class IdlePair {
   public static void main(String[] arguments) throws IOException {
     try (Context context = Context.create()) {
       var accepted = new CompletableFuture<Endpoint>();
-      var anyPort = new InetSocketAddress("127.0.0.1", 0);
+      var anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
       var listener = context.newWorker().listen(anyPort, accepted::complete);
       Endpoint client = context.newWorker().connect(listener.localAddress()).join();
       Endpoint server = accepted.join();

@@ -18,7 +18,7 @@ public final class SharedPages {
   static final long PAGE = 64 << 10;
 
   /** From this size a message is better read in place than carried by a queue. */
-  public static final long SMALLEST_WORTH_SHARING = Long.getLong("tune.shared", 16 << 10);
+  public static final long SMALLEST_WORTH_SHARING = 16 << 10;
 
   private static final long SEGMENT_SIZE = 256 << 20;
 

@@ -73,10 +73,13 @@ final class ProgressThread implements Runnable {
     }
     long lastWork = System.nanoTime();
     long lastTask = lastWork - LONGEST_NAP_NANOS;
+    boolean slept = false;
     while (isCurrent()) {
       try {
         ranTask = false;
-        boolean worked = turns();
+        // A sleep begins with a step, which is all that an idle tick needs.
+        boolean worked = !slept && turns();
+        slept = false;
         long now = System.nanoTime();
         lastWork = worked ? now : lastWork;
         lastTask = ranTask ? now : lastTask;
@@ -84,7 +87,8 @@ final class ProgressThread implements Runnable {
           standBy();
           lastWork = System.nanoTime();
         } else if (now - lastWork >= driver.patience(false)) {
-          lastWork = sleep() ? System.nanoTime() : lastWork;
+          slept = !sleep();
+          lastWork = slept ? lastWork : System.nanoTime();
         } else if (!worked) {
           Thread.yield();
         }
