@@ -18,6 +18,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -97,12 +98,20 @@ class ProtocolFuzzTest {
             byte[] frame = plausibleFrame(theirLease, replyTag).encode();
             return noise.oneIn(12) ? noise.mutate(frame) : frame;
           });
+      if (noise.oneIn(25)) {
+        frames[0] = floodBeyondTheWindow();
+      }
       noise.dribble(peer.socket, join(frames));
       peer.socket.finish();
     }
     outcomes.add(await(endpoint.closed().handle((_, failure) -> String.valueOf(failure))));
     futures.forEach(future -> await(future.handle((_, _) -> true)));
     endpoint.close();
+  }
+
+  private static byte[] floodBeyondTheWindow() {
+    byte[] unwanted = WireFrame.tagged(3, new byte[20_000]).encode();
+    return join(Collections.nCopies(16, unwanted).toArray(byte[][]::new));
   }
 
   private WireFrame plausibleFrame(long theirLease, long replyTag) {
