@@ -20,6 +20,7 @@ import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.ChildProcess.Signal;
 import dev.ucxjava.testing.OnEveryPath;
 import dev.ucxjava.testing.Route;
+import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -169,11 +170,19 @@ class BetweenProcessesTest {
     assertEchoFollows();
 
     child.signal(Signal.STOP);
-    message.receive().whenComplete((_, failure) -> body.completeExceptionally(failure));
-    doomed.put("rendezvous receive", body);
-    doomed.put("claimed receive", claimed.receive());
-    doomed.put("frames receive", frames.receive());
-    doomed.put("scatter", peer.scatterGather().receive(OFFER, List.of(Bytes.of("x"), large)));
+    Map<String, CompletableFuture<?>> bodies = new LinkedHashMap<>();
+    bodies.put(
+        "rendezvous receive",
+        message.receive().thenAccept(Buffer::close).whenComplete((_, _) -> body.complete(null)));
+    bodies.put("claimed receive", claimed.receive().thenAccept(Buffer::close));
+    bodies.put("frames receive", frames.receive().thenAccept(FrameList::close));
+    bodies.put("scatter", peer.scatterGather().receive(OFFER, List.of(Bytes.of("x"), large)));
+    if (managed && peer.transports().getFirst().name().equals("sysv")) {
+      // A neighbour's pooled memory is read without its help.
+      bodies.values().forEach(Waits::await);
+    } else {
+      doomed.putAll(bodies);
+    }
     doomed.put("claim", peer.claim(TagFilter.of(ECHO)));
     doomed.put("next frames", peer.frames().receive(FRAMES));
     doomed.put("sendSync", peer.sendSync(IGNORE, Bytes.of("never")));
