@@ -20,6 +20,7 @@
     <module>ucx-java-core</module>
     <module>ucx-java-cuda</module>
     <module>ucx-java-micrometer</module>
+    <module>ucx-java-ucxx</module>
     <module>ucx-java-bench</module>
     <module>ucx-java-netty</module>
     <module>ucx-java-spark</module>

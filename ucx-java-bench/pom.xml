@@ -31,6 +31,11 @@
     </dependency>
     <dependency>
       <groupId>dev.ucxjava</groupId>
+      <artifactId>ucx-java-ucxx</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.ucxjava</groupId>
       <artifactId>ucx-java-native</artifactId>
       <scope>runtime</scope>
     </dependency>

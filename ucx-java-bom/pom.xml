@@ -34,6 +34,11 @@
       </dependency>
       <dependency>
         <groupId>dev.ucxjava</groupId>
+        <artifactId>ucx-java-ucxx</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.ucxjava</groupId>
         <artifactId>ucx-java-native</artifactId>
         <version>${project.version}</version>
       </dependency>

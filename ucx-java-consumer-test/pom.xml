@@ -40,6 +40,12 @@
     </dependency>
     <dependency>
       <groupId>dev.ucxjava</groupId>
+      <artifactId>ucx-java-ucxx</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.ucxjava</groupId>
       <artifactId>ucx-java-native</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -9,15 +9,16 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
-import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Durations;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.transfer.CommonOptions;
 import dev.ucxjava.cli.transfer.ConnectionOptions;
-import dev.ucxjava.cli.transfer.Inbox;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.Peer;
+import dev.ucxjava.cli.transfer.PythonOptions;
 import dev.ucxjava.cli.transfer.ReadyLine;
+import dev.ucxjava.cli.transfer.Station;
 import dev.ucxjava.cli.transfer.Summary;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -55,34 +57,50 @@ public final class ListenCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions options = new CommonOptions();
 
+  @Mixin private PythonOptions python = new PythonOptions();
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     InetSocketAddress address = Addresses.of(host, port);
+    python.applyTo(options);
     options.ucx().bindTo(address.getAddress(), options.wire());
-    BlockingQueue<Endpoint> accepted = new LinkedBlockingQueue<>();
+    BlockingQueue<CompletableFuture<Peer>> accepted = new LinkedBlockingQueue<>();
     try (Context context = options.newContext();
-        Worker worker = options.workerBuilder(context).build()) {
+        Station station = Station.open(context, options, python)) {
       MessageMemory memory = options.newMemory(context);
-      Inbox inbox = Inbox.of(worker, options);
-      Listener listener = worker.listen(address, accepted::add);
+      Listener listener = station.listen(address, accepted::add);
       // Opened only now, so that a busy port does not cost the file its contents.
       try (FileChannel file =
           output == null ? null : FileChannel.open(output, CREATE, WRITE, TRUNCATE_EXISTING)) {
         ReadyLine.print(listener);
         if (once) {
-          Endpoint client = accepted.poll(patience().toNanos(), TimeUnit.NANOSECONDS);
+          CompletableFuture<Peer> client =
+              accepted.poll(patience().toNanos(), TimeUnit.NANOSECONDS);
           if (client == null) {
             throw Failure.timedOut(patience(), "a client");
           }
           listener.close();
-          new Session(client, inbox, memory, file).serve();
+          new Session(client.join(), memory, file).serve();
           return 0;
         }
         while (true) {
-          Session session = new Session(accepted.take(), inbox, memory, file);
-          Thread.ofPlatform().daemon().name("session").start(session::serveAndReport);
+          CompletableFuture<Peer> client = accepted.take();
+          Thread.ofPlatform()
+              .daemon()
+              .name("session")
+              .start(() -> serveAndReport(client, memory, file));
         }
       }
+    }
+  }
+
+  /** One client's failure must not end the service of the others. */
+  private void serveAndReport(
+      CompletableFuture<Peer> client, MessageMemory memory, @Nullable FileChannel file) {
+    try {
+      new Session(client.join(), memory, file).serve();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      Failure.of(e).print();
     }
   }
 
@@ -93,35 +111,26 @@ public final class ListenCommand implements Callable<Integer> {
 
   /** One client, from its first message to its end. */
   private final class Session {
+    private final Peer peer;
     private final Endpoint client;
-    private final Inbox inbox;
     private final MessageMemory memory;
     private final @Nullable FileChannel file;
     private long messages;
     private long bytes;
 
-    Session(Endpoint client, Inbox inbox, MessageMemory memory, @Nullable FileChannel file) {
-      this.client = client;
-      this.inbox = inbox;
+    Session(Peer peer, MessageMemory memory, @Nullable FileChannel file) {
+      this.peer = peer;
+      this.client = peer.endpoint();
       this.memory = memory;
       this.file = file;
-    }
-
-    /** One client's failure must not end the service of the others. */
-    void serveAndReport() {
-      try {
-        serve();
-      } catch (RuntimeException | OutOfMemoryError e) {
-        Failure.of(e).print();
-      }
     }
 
     void serve() {
       String transports = Summary.transportsOf(client);
       try {
-        for (var next = inbox.next(client, patience());
+        for (var next = peer.receive(patience());
             next.isPresent();
-            next = inbox.next(client, patience())) {
+            next = peer.receive(patience())) {
           take(next.get());
         }
         // On the plain wire a close looks like a crash, and tag messages have no known sender.
@@ -130,22 +139,20 @@ public final class ListenCommand implements Callable<Integer> {
           options.await(client.closed(), "the connection to close");
         }
       } finally {
-        client.abort();
+        peer.abort();
         System.out.printf(
             "received %s from %s over %s%n",
             Summary.traffic(messages, bytes), Summary.peerOf(client), transports);
       }
     }
 
-    private void take(Inbox.Arrival arrival) {
-      try (Buffer buffer = memory.allocate(arrival.size())) {
-        var fetched = arrival.receiveInto(buffer.segment());
-        ConnectionOptions.await(fetched, patience(), "the rest of a message");
-        store(buffer);
+    private void take(Peer.Message message) {
+      try (message) {
+        store(message.body());
         messages++;
-        bytes += arrival.size();
+        bytes += message.body().segment().byteSize();
         if (options.echo()) {
-          var sent = options.send(client, arrival.header(), buffer.segment());
+          var sent = peer.send(message.header(), message.body().segment());
           ConnectionOptions.await(sent, patience(), "the client to take its echo");
         }
       }

@@ -3,15 +3,15 @@ package dev.ucxjava.cli.send;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
-import dev.ucxjava.Wire;
-import dev.ucxjava.Worker;
 import dev.ucxjava.cli.Addresses;
 import dev.ucxjava.cli.Durations;
 import dev.ucxjava.cli.Failure;
 import dev.ucxjava.cli.Sizes;
 import dev.ucxjava.cli.transfer.CommonOptions;
-import dev.ucxjava.cli.transfer.Inbox;
 import dev.ucxjava.cli.transfer.MessageMemory;
+import dev.ucxjava.cli.transfer.Peer;
+import dev.ucxjava.cli.transfer.PythonOptions;
+import dev.ucxjava.cli.transfer.Station;
 import dev.ucxjava.cli.transfer.Summary;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -52,6 +52,8 @@ public final class SendCommand implements Callable<Integer> {
 
   @Mixin private CommonOptions options = new CommonOptions();
 
+  @Mixin private PythonOptions python = new PythonOptions();
+
   private long nanosInTransfer;
 
   @Override
@@ -63,6 +65,7 @@ public final class SendCommand implements Callable<Integer> {
       throw Failure.wrongUsage("--count must be at least 1, but is " + count);
     }
     InetSocketAddress address = Objects.requireNonNull(target);
+    python.applyTo(options);
     options.ucx().aimAt(address.getAddress(), options.wire());
     try (Context context = options.newContext()) {
       transfer(context, options.newMemory(context), address);
@@ -73,18 +76,17 @@ public final class SendCommand implements Callable<Integer> {
   private void transfer(Context context, MessageMemory memory, InetSocketAddress address)
       throws IOException {
     try (Buffer message = file == null ? generate(memory) : load(file, memory);
-        Worker worker = options.workerBuilder(context).build()) {
-      Inbox inbox = Inbox.of(worker, options);
-      // The worker's own limit ends this wait, with a better message than ours.
-      Endpoint endpoint = worker.connect(address).join();
+        Station station = Station.open(context, options, python)) {
+      Peer peer = station.connect(address);
+      Endpoint endpoint = peer.endpoint();
       try {
         String transports = Summary.transportsOf(endpoint);
-        sendAll(endpoint, inbox, memory, message.segment());
-        close(endpoint);
+        sendAll(peer, memory, message.segment());
+        close(peer);
         report(address, message.segment().byteSize(), transports);
         endpoint.deviceRoute().ifPresent(System.out::println);
       } finally {
-        endpoint.abort();
+        peer.abort();
       }
     }
   }
@@ -109,7 +111,7 @@ public final class SendCommand implements Callable<Integer> {
     }
   }
 
-  private void sendAll(Endpoint to, Inbox inbox, MessageMemory memory, MemorySegment message) {
+  private void sendAll(Peer to, MessageMemory memory, MemorySegment message) {
     for (long sent = 0; sent < count; sent++) {
       // Were all alike, a reused buffer would pass the check with nothing received into it.
       if (options.echo() && file == null && sent > 0) {
@@ -117,10 +119,10 @@ public final class SendCommand implements Callable<Integer> {
       }
       long start = System.nanoTime();
       options.await(
-          options.send(to, MemorySegment.NULL, message),
-          Summary.peerOf(to) + " to take " + options.describeMessages());
+          to.send(MemorySegment.NULL, message),
+          Summary.peerOf(to.endpoint()) + " to take " + to.describeMessages());
       if (options.echo()) {
-        try (Buffer echo = receiveEcho(to, inbox, memory)) {
+        try (Buffer echo = receiveEcho(to)) {
           nanosInTransfer += System.nanoTime() - start;
           memory.checkEqual(echo.segment(), message);
         }
@@ -130,25 +132,17 @@ public final class SendCommand implements Callable<Integer> {
     }
   }
 
-  private Buffer receiveEcho(Endpoint from, Inbox inbox, MessageMemory memory) {
-    Inbox.Arrival arrival =
-        inbox
-            .next(from, options.timeout())
-            .orElseThrow(() -> Failure.failed(Summary.peerOf(from) + " left without an echo"));
-    Buffer echo = memory.allocate(arrival.size());
-    options.await(arrival.receiveInto(echo.segment()), "the rest of the echo");
-    return echo;
+  private Buffer receiveEcho(Peer from) {
+    return from.receive(options.timeout())
+        .orElseThrow(
+            () -> Failure.failed(Summary.peerOf(from.endpoint()) + " left without an echo"))
+        .body();
   }
 
   /** Without an echo, only the close tells that the messages have arrived. */
-  private void close(Endpoint endpoint) {
+  private void close(Peer peer) {
     long start = System.nanoTime();
-    if (options.wire() == Wire.PLAIN) {
-      // A peer that closes first, as it may once it has its message, would count as dead.
-      endpoint.close();
-    } else {
-      endpoint.closeAsync().join();
-    }
+    peer.close();
     nanosInTransfer += options.echo() ? 0 : System.nanoTime() - start;
   }
 

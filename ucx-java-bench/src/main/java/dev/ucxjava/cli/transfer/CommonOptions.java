@@ -7,6 +7,7 @@ import dev.ucxjava.cli.Failure;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -36,8 +37,9 @@ public final class CommonOptions extends ConnectionOptions {
       names = "--tag",
       paramLabel = "NUMBER|NAME",
       converter = TagConverter.class,
-      description = "The tag: decimal, 0x hexadecimal, or a name to hash. Default: 0.")
-  private long tag;
+      description =
+          "The tag: decimal, 0x hexadecimal, or a name to hash. Default: 0, or none with --peer.")
+  private @Nullable Long tag;
 
   @Option(
       names = "--id",
@@ -53,7 +55,11 @@ public final class CommonOptions extends ConnectionOptions {
   }
 
   public long tag() {
-    return tag;
+    return givenTag().orElse(0L);
+  }
+
+  Optional<Long> givenTag() {
+    return Optional.ofNullable(tag);
   }
 
   public int id() {
@@ -71,28 +77,28 @@ public final class CommonOptions extends ConnectionOptions {
     if (id < 0 || id > LAST_ID) {
       throw Failure.wrongUsage("--id " + id + " is not between 0 and " + LAST_ID);
     }
-    if (wire() == Wire.MANAGED && Long.compareUnsigned(tag, Tags.MAX_MANAGED) > 0) {
+    if (wire() == Wire.MANAGED && Long.compareUnsigned(tag(), Tags.MAX_MANAGED) > 0) {
       throw Failure.wrongUsage(
-          "--tag 0x%x has more than 48 bits, which needs --plain".formatted(tag));
+          "--tag 0x%x has more than 48 bits, which needs --plain".formatted(tag()));
     }
   }
 
   /** Sends a message of the chosen kind; only an active message has a header. */
   public CompletableFuture<@Nullable Void> send(
       Endpoint to, MemorySegment header, MemorySegment body) {
-    return api == Api.TAG ? to.send(tag, body) : to.sendMessage(id, header, body);
+    return api == Api.TAG ? to.send(tag(), body) : to.sendMessage(id, header, body);
   }
 
   /** The kind of message and its tag or id, in words. */
   public String describeMessages() {
-    return api == Api.TAG ? "tag 0x" + Long.toHexString(tag) : "active message " + id;
+    return api == Api.TAG ? "tag 0x" + Long.toHexString(tag()) : "active message " + id;
   }
 
   @Override
   public List<String> arguments() {
     List<String> arguments = new ArrayList<>(super.arguments());
     arguments.add("--api=" + api);
-    arguments.add("--tag=" + Long.toUnsignedString(tag));
+    arguments.add("--tag=" + Long.toUnsignedString(tag()));
     arguments.add("--id=" + id);
     if (echo) {
       arguments.add("--echo");

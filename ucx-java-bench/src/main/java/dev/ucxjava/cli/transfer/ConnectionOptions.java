@@ -48,6 +48,14 @@ public class ConnectionOptions {
     return plain ? Wire.PLAIN : Wire.MANAGED;
   }
 
+  void usePlainWire() {
+    plain = true;
+  }
+
+  boolean hasSecret() {
+    return secret.isGiven();
+  }
+
   public Duration timeout() {
     return givenTimeout().orElse(DEFAULT_TIMEOUT);
   }
