@@ -1,6 +1,9 @@
 package dev.ucxjava.ucxx;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import dev.ucxjava.BackPressureException;
+import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -12,23 +15,68 @@ import org.jspecify.annotations.Nullable;
 /**
  * One connection's sends. A call of Python's may be several messages, which must go out together or
  * not at all, so the limit on unfinished sends is kept here and not by the worker.
+ *
+ * <p>A disconnect can overtake messages, and UCXX then fails the receives that they were for. It
+ * has no goodbye, so every message to it asks for UCX's acknowledgement, and a close waits for
+ * those.
  */
 final class Outbox {
-  static final long LIMIT = 128 << 20;
+  static final int MESSAGE_ID = 0;
+
+  private static final long LIMIT = 128 << 20;
   private static final long COST_OF_A_SEND = 1024;
 
+  /** Python's own sends under this size do not wait for their receive, and programs rely on it. */
+  private static final long SMALL = 8192;
+
+  /** With this much unacknowledged, small sends wait too, and so slow their caller. */
+  private static final long WINDOW = 32 << 20;
+
   private final Endpoint endpoint;
+  private final Dialect dialect;
   private final CompletableFuture<Long> drained = new CompletableFuture<>();
+
+  // Guarded by this.
   private long messagesSent;
   private long unfinishedCost;
   private boolean closed;
 
-  Outbox(Endpoint endpoint) {
+  Outbox(Endpoint endpoint, Dialect dialect) {
     this.endpoint = endpoint;
+    this.dialect = dialect;
+  }
+
+  CompletableFuture<@Nullable Void> sendTagged(long tag, List<MemorySegment> parts) {
+    if (dialect == Dialect.UCX_PY) {
+      return send(parts, part -> endpoint.send(tag, part));
+    }
+    boolean detached = parts.stream().allMatch(Outbox::isSmall) && hasRoomInWindow();
+    CompletableFuture<@Nullable Void> acknowledged =
+        send(
+            detached ? parts.stream().map(Outbox::copyOf).toList() : parts,
+            part -> endpoint.sendSync(tag, part));
+    return detached && !acknowledged.isDone() && endpoint.isOpen()
+        ? CompletableFuture.completedFuture(null)
+        : acknowledged;
+  }
+
+  CompletableFuture<@Nullable Void> sendMessage(MemorySegment body) {
+    MemorySegment header = Headers.ofMessage(dialect, body);
+    Delivery delivery = dialect == Dialect.UCXX ? Delivery.RENDEZVOUS : Delivery.AUTOMATIC;
+    return send(List.of(body), part -> endpoint.sendMessage(MESSAGE_ID, header, part, delivery));
+  }
+
+  /** Takes no more sends. Once the last has ended, gives the number of messages sent in all. */
+  CompletableFuture<Long> close() {
+    synchronized (this) {
+      closed = true;
+    }
+    settle(0);
+    return drained;
   }
 
   /** Hands each part to {@code post}, with no other send between them. */
-  CompletableFuture<@Nullable Void> send(
+  private CompletableFuture<@Nullable Void> send(
       List<MemorySegment> parts, Function<MemorySegment, CompletableFuture<?>> post) {
     long cost = parts.stream().mapToLong(Outbox::costOf).sum();
     List<CompletableFuture<?>> sends = new ArrayList<>(parts.size());
@@ -58,15 +106,6 @@ final class Outbox {
     return Futures.all(sends).whenComplete((_, _) -> settle(cost)).copy();
   }
 
-  /** Takes no more sends. Once the last has ended, gives the number of messages sent in all. */
-  CompletableFuture<Long> close() {
-    synchronized (this) {
-      closed = true;
-    }
-    settle(0);
-    return drained;
-  }
-
   private void settle(long cost) {
     long total;
     synchronized (this) {
@@ -77,6 +116,18 @@ final class Outbox {
       total = messagesSent;
     }
     drained.complete(total);
+  }
+
+  private synchronized boolean hasRoomInWindow() {
+    return unfinishedCost < WINDOW;
+  }
+
+  private static boolean isSmall(MemorySegment part) {
+    return part.byteSize() < SMALL && !Headers.isOnDevice(part);
+  }
+
+  private static MemorySegment copyOf(MemorySegment part) {
+    return MemorySegment.ofArray(part.toArray(JAVA_BYTE));
   }
 
   private static long costOf(MemorySegment part) {

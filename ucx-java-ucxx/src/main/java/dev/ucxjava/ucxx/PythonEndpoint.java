@@ -25,15 +25,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A connection to a Python peer, with the calls of its {@code Endpoint}. Each send must meet the
  * receive of the same name. All methods are for any thread, and follow the rules that {@link
- * Endpoint} gives for segments and futures; segments may be a GPU's.
+ * Endpoint} gives for segments and futures; segments may be a GPU's, if they come from
+ * ucx-java-cuda.
  *
  * <p>The calls on one tag are served in order, and never mix their messages. Once unfinished sends
  * hold 128 MiB of host memory, the next fails whole with a {@link BackPressureException}. If a send
  * throws after part of it has gone, the connection is aborted.
  */
 public final class PythonEndpoint implements AutoCloseable {
-  static final int MESSAGE_ID = 0;
-
   private final Endpoint endpoint;
   private final Dialect dialect;
   private final Duration timeout;
@@ -52,7 +51,7 @@ public final class PythonEndpoint implements AutoCloseable {
     this.dialect = dialect;
     this.timeout = timeout;
     ending = new Ending(endpoint, dialect, own.control());
-    outbox = new Outbox(endpoint);
+    outbox = new Outbox(endpoint, dialect);
     tagged = new TagInbox(endpoint, ending);
     sequences = new Sequences(tagged);
     messages = new MessageInbox(endpoint, ending);
@@ -151,9 +150,7 @@ public final class PythonEndpoint implements AutoCloseable {
   /** Python's {@code am_send}, which tells the peer whether the body is a GPU's. */
   public CompletableFuture<@Nullable Void> sendMessage(MemorySegment body) {
     requireOpen();
-    MemorySegment header = Headers.ofMessage(dialect, body);
-    return explained(
-        outbox.send(List.of(body), part -> endpoint.sendMessage(MESSAGE_ID, header, part)));
+    return explained(outbox.sendMessage(body));
   }
 
   /**
@@ -188,9 +185,9 @@ public final class PythonEndpoint implements AutoCloseable {
   }
 
   /**
-   * Starts an orderly close, and returns {@link #closed()}. Pending sends finish first. A UCX-Py
-   * peer is then told how many messages were sent, and the close ends when it has received them and
-   * hung up. After the timeout the connection is cut, with a {@link CloseTimeoutException}.
+   * Starts an orderly close, and returns {@link #closed()}. It waits until the peer has received
+   * all that was sent: UCXX acknowledges each message, and UCX-Py is told their number and hangs
+   * up. After the timeout the connection is cut, with a {@link CloseTimeoutException}.
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
     if (closing.compareAndSet(false, true)) {
@@ -247,7 +244,7 @@ public final class PythonEndpoint implements AutoCloseable {
   private CompletableFuture<@Nullable Void> sendTagged(PythonTag tag, List<MemorySegment> parts) {
     requireOpen();
     long outgoing = tag.onWire(Objects.requireNonNull(peers).messages());
-    return explained(outbox.send(parts, part -> endpoint.send(outgoing, part)));
+    return explained(outbox.sendTagged(outgoing, parts));
   }
 
   private CompletableFuture<@Nullable Void> explained(CompletableFuture<@Nullable Void> sent) {

@@ -62,7 +62,7 @@ public final class PythonWorker implements AutoCloseable {
             .sendQueueLimit(Long.MAX_VALUE)
             .build();
     PythonWorker python = new PythonWorker(worker, dialect, timeout);
-    worker.onMessage(PythonEndpoint.MESSAGE_ID, python::route);
+    worker.onMessage(Outbox.MESSAGE_ID, python::route);
     return python;
   }
 
