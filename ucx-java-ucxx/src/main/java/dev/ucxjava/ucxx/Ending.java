@@ -8,6 +8,8 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,23 +19,30 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ending {
   private static final long GOODBYE = 1;
+  private static final long UNKNOWN = -1;
 
   private final Endpoint endpoint;
   private final Dialect dialect;
   private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+  private final AtomicLong taken = new AtomicLong();
+
+  /** The number in the peer's goodbye. */
+  private volatile long peerTotal = UNKNOWN;
+
+  private volatile boolean closing;
   private volatile boolean saidGoodbye;
+  private volatile boolean hungUp;
   private volatile @Nullable CloseTimeoutException overdue;
 
   /** Listens for the peer's goodbye on that tag. */
   Ending(Endpoint endpoint, Dialect dialect, long controlTag) {
     this.endpoint = endpoint;
     this.dialect = dialect;
-    CompletableFuture<Boolean> heard =
+    CompletableFuture<?> heard =
         dialect == Dialect.UCX_PY
             ? hearGoodbye(controlTag)
-            : CompletableFuture.completedFuture(false);
-    Futures.onEnd(
-        endpoint.closed(), failure -> Futures.onEnd(heard, _ -> settle(failure, heard.join())));
+            : CompletableFuture.completedFuture(null);
+    Futures.onEnd(endpoint.closed(), failure -> Futures.onEnd(heard, _ -> settle(failure)));
   }
 
   /** Succeeds if the end was orderly. */
@@ -41,15 +50,22 @@ final class Ending {
     return ended;
   }
 
+  void countTaken(int messages) {
+    taken.addAndGet(messages);
+    hangUpIfDue();
+  }
+
   /** Closes once the sends have drained, and cuts the connection after the limit. */
   void close(CompletableFuture<Long> drained, long peersControlTag, Duration limit) {
+    closing = true;
+    hangUpIfDue();
     Futures.onEnd(
         Futures.within(limit, ended.copy()),
         failure -> {
           if (failure instanceof TimeoutException) {
             overdue =
                 new CloseTimeoutException(
-                    "the close of the connection to %s took over %d ms: it has not received all that was sent"
+                    "cut the connection to %s, which had not received all that was sent after %d ms"
                         .formatted(Handshake.peerOf(endpoint), limit.toMillis()));
             endpoint.abort();
           }
@@ -62,8 +78,21 @@ final class Ending {
                     : sayGoodbye(peersControlTag, sent));
   }
 
+  /** Starts an operation. A user who has not closed the endpoint must not be thrown at for that. */
+  <T extends @Nullable Object> CompletableFuture<T> unlessHungUp(
+      Supplier<CompletableFuture<T>> starter) {
+    try {
+      return starter.get();
+    } catch (IllegalStateException e) {
+      if (!hungUp) {
+        throw e;
+      }
+      return CompletableFuture.failedFuture(closedInOrder());
+    }
+  }
+
   /** Fails with the same, unless what looked like the peer's death was a close. */
-  <T> CompletableFuture<T> explain(Throwable thrown) {
+  <T extends @Nullable Object> CompletableFuture<T> explain(Throwable thrown) {
     Throwable failure = Futures.causeOf(thrown);
     if (!(failure instanceof PeerFailedException) || endpoint.isOpen()) {
       return CompletableFuture.failedFuture(failure);
@@ -83,17 +112,30 @@ final class Ending {
     return endpoint.send(tag, MemorySegment.ofArray(new long[] {GOODBYE, sent}));
   }
 
-  private CompletableFuture<Boolean> hearGoodbye(long tag) {
+  private CompletableFuture<?> hearGoodbye(long tag) {
     long[] words = new long[2];
     return endpoint
         .receive(tag, MemorySegment.ofArray(words))
-        .handle((_, failure) -> failure == null && words[0] == GOODBYE);
+        .thenRun(
+            () -> {
+              if (words[0] == GOODBYE) {
+                peerTotal = words[1];
+                hangUpIfDue();
+              }
+            });
   }
 
-  private void settle(@Nullable Throwable failure, boolean heardGoodbye) {
+  private void hangUpIfDue() {
+    if (peerTotal >= 0 && (closing || taken.get() >= peerTotal)) {
+      hungUp = true;
+      endpoint.abort();
+    }
+  }
+
+  private void settle(@Nullable Throwable failure) {
     CloseTimeoutException late = overdue;
-    if (failure == null
-        || (failure instanceof PeerFailedException && (heardGoodbye || saidGoodbye))) {
+    boolean announced = failure instanceof PeerFailedException && (peerTotal >= 0 || saidGoodbye);
+    if (failure == null || hungUp || announced) {
       ended.complete(null);
     } else {
       ended.completeExceptionally(late == null ? failure : late);

@@ -63,15 +63,17 @@ final class MessageInbox {
     return held.released();
   }
 
-  <T> CompletableFuture<T> receive(Function<ActiveMessage, CompletableFuture<T>> fetch) {
+  <T> Receipt<T> receive(Function<ActiveMessage, CompletableFuture<T>> fetch) {
     Waiter<T> waiter = new Waiter<>(fetch);
     Held held;
     synchronized (this) {
       held = messages.poll();
-      if (held == null && end != null) {
-        return CompletableFuture.failedFuture(end);
-      } else if (held == null) {
-        waiters.add(waiter);
+      if (held == null) {
+        if (end == null) {
+          waiters.add(waiter);
+        } else {
+          waiter.follow(CompletableFuture.failedFuture(end));
+        }
         return waiter;
       }
     }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -71,27 +72,30 @@ public final class PythonEndpoint implements AutoCloseable {
   public CompletableFuture<Received> receive(PythonTag tag, MemorySegment into) {
     Objects.requireNonNull(into, "into");
     long incoming = incoming(tag);
-    return tagged.receiveOne(incoming, () -> endpoint.receive(incoming, into));
+    return counted(tag, 1, tagged.receiveOne(incoming, () -> endpoint.receive(incoming, into)));
   }
 
   /** Python's {@code recv}, for any size, into a pooled buffer that the caller closes. */
   public CompletableFuture<Buffer> receive(PythonTag tag) {
     long incoming = incoming(tag);
-    return tagged.receiveOne(incoming, () -> endpoint.receive(incoming));
+    return counted(tag, 1, tagged.receiveOne(incoming, () -> endpoint.receive(incoming)));
   }
 
   /** Python's {@code recv}, for any size. If the allocator throws, the message is dropped. */
   public CompletableFuture<MemorySegment> receive(PythonTag tag, SegmentAllocator allocator) {
     FrameAllocator usable = FrameAllocator.of(allocator, allocator);
-    return tagged.receiveSeveral(
-        incoming(tag),
-        CompletableFuture::completedFuture,
-        message -> {
-          try (message) {
-            return message.receive(
-                Sequences.allocatorFor(new Frame(message.size(), false), usable));
-          }
-        });
+    return counted(
+        tag,
+        1,
+        tagged.receiveSeveral(
+            incoming(tag),
+            CompletableFuture::completedFuture,
+            message -> {
+              try (message) {
+                return message.receive(
+                    Sequences.allocatorFor(new Frame(message.size(), false), usable));
+              }
+            }));
   }
 
   /** Python's {@code send_obj}: the size, and then the bytes as they are. */
@@ -101,13 +105,14 @@ public final class PythonEndpoint implements AutoCloseable {
 
   /** Python's {@code recv_obj}, into a pooled buffer that the caller closes. */
   public CompletableFuture<Buffer> receiveObject(PythonTag tag) {
-    return sequences.receiveObject(incoming(tag), part -> part.message().receive());
+    return counted(
+        tag, 2, sequences.receiveObject(incoming(tag), part -> part.message().receive()));
   }
 
   /** Python's {@code recv_obj}. If the allocator throws, the object is dropped. */
   public CompletableFuture<MemorySegment> receiveObject(PythonTag tag, SegmentAllocator allocator) {
     FrameAllocator usable = FrameAllocator.of(allocator, allocator);
-    return sequences.receiveObject(incoming(tag), part -> part.fetch(usable));
+    return counted(tag, 2, sequences.receiveObject(incoming(tag), part -> part.fetch(usable)));
   }
 
   /**
@@ -150,7 +155,7 @@ public final class PythonEndpoint implements AutoCloseable {
   /** Python's {@code am_send}, which tells the peer whether the body is a GPU's. */
   public CompletableFuture<@Nullable Void> sendMessage(MemorySegment body) {
     requireOpen();
-    return explained(outbox.sendMessage(body));
+    return explained(() -> outbox.sendMessage(body));
   }
 
   /**
@@ -159,15 +164,19 @@ public final class PythonEndpoint implements AutoCloseable {
    */
   public CompletableFuture<Buffer> receiveMessage() {
     requireOpen();
-    return messages.receive(ActiveMessage::receive);
+    return counted(PythonTag.NONE, 1, messages.receive(ActiveMessage::receive));
   }
 
   /** As {@link #receiveMessage()}. If the allocator throws, the message is dropped. */
   public CompletableFuture<MemorySegment> receiveMessage(FrameAllocator allocator) {
     Objects.requireNonNull(allocator, "allocator");
     requireOpen();
-    return messages.receive(
-        message -> message.receive(Sequences.allocatorFor(Headers.frameOf(message), allocator)));
+    return counted(
+        PythonTag.NONE,
+        1,
+        messages.receive(
+            message ->
+                message.receive(Sequences.allocatorFor(Headers.frameOf(message), allocator))));
   }
 
   /** The connection underneath, for its addresses, transports and counters. Send nothing on it. */
@@ -244,11 +253,17 @@ public final class PythonEndpoint implements AutoCloseable {
   private CompletableFuture<@Nullable Void> sendTagged(PythonTag tag, List<MemorySegment> parts) {
     requireOpen();
     long outgoing = tag.onWire(Objects.requireNonNull(peers).messages());
-    return explained(outbox.sendTagged(outgoing, parts));
+    return explained(() -> outbox.sendTagged(outgoing, parts));
   }
 
-  private CompletableFuture<@Nullable Void> explained(CompletableFuture<@Nullable Void> sent) {
-    return sent.exceptionallyCompose(ending::explain);
+  private CompletableFuture<@Nullable Void> explained(
+      Supplier<CompletableFuture<@Nullable Void>> send) {
+    return ending.unlessHungUp(send).exceptionallyCompose(ending::explain);
+  }
+
+  /** Counts towards UCX-Py's goodbye. A message with a forced tag may be another peer's. */
+  private <T> CompletableFuture<T> counted(PythonTag tag, int messageCount, Receipt<T> receipt) {
+    return tag.isForced() ? receipt : receipt.onReceived(() -> ending.countTaken(messageCount));
   }
 
   private long incoming(PythonTag tag) {

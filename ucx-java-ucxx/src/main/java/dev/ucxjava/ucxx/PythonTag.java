@@ -42,6 +42,10 @@ public final class PythonTag {
     return new PythonTag(Kind.FORCED, number);
   }
 
+  boolean isForced() {
+    return kind == Kind.FORCED;
+  }
+
   /** UCX's tag for a message to the side that announced {@code base}. */
   long onWire(long base) {
     return switch (kind) {

@@ -2,12 +2,21 @@ package dev.ucxjava.ucxx;
 
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The future of a receive. As with a worker's own, ending it by hand withdraws the receive, and has
  * no effect once a message has matched.
  */
 abstract class Receipt<T> extends CompletableFuture<T> {
+  private final CompletableFuture<@Nullable Void> received = new CompletableFuture<>();
+
+  /** Runs the action if it succeeds by a message, and not by hand. */
+  final Receipt<T> onReceived(Runnable action) {
+    var _ = received.thenRun(action);
+    return this;
+  }
+
   /** Takes the receive back, and returns false if it is too late. */
   abstract boolean withdraw();
 
@@ -17,6 +26,7 @@ abstract class Receipt<T> extends CompletableFuture<T> {
         outcome,
         failure -> {
           if (failure == null) {
+            received.complete(null);
             super.complete(outcome.join());
           } else {
             super.completeExceptionally(failure);

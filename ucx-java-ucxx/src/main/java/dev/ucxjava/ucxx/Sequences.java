@@ -38,7 +38,7 @@ final class Sequences {
     return (size, _) -> size == 0 ? Headers.zeros(0) : allocator.allocate(frame);
   }
 
-  <T> CompletableFuture<T> receiveObject(long tag, Function<Part, CompletableFuture<T>> fetch) {
+  <T> Receipt<T> receiveObject(long tag, Function<Part, CompletableFuture<T>> fetch) {
     return inbox.receiveSeveral(
         tag,
         first ->

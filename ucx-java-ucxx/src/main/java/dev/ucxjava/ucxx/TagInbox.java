@@ -31,7 +31,7 @@ final class TagInbox {
   }
 
   /** Receives one message, which the next receive need not wait for. */
-  <T> CompletableFuture<T> receiveOne(long tag, Supplier<CompletableFuture<T>> post) {
+  <T> Receipt<T> receiveOne(long tag, Supplier<CompletableFuture<T>> post) {
     return enter(
         new Turn<T, T, T>(
             tag,
@@ -47,7 +47,7 @@ final class TagInbox {
    * @param claimRest is given the first, and claims the others
    * @param fetch receives what was claimed
    */
-  <C, T> CompletableFuture<T> receiveSeveral(
+  <C, T> Receipt<T> receiveSeveral(
       long tag,
       Function<TagMessage, CompletableFuture<C>> claimRest,
       Function<C, CompletableFuture<T>> fetch) {
@@ -58,7 +58,7 @@ final class TagInbox {
     return unlessClosed(() -> endpoint.claim(TagFilter.of(tag)));
   }
 
-  private <T> CompletableFuture<T> enter(Turn<?, ?, T> turn) {
+  private <T> Receipt<T> enter(Turn<?, ?, T> turn) {
     synchronized (this) {
       Queue<Turn<?, ?, ?>> line = lines.get(turn.tag);
       if (line != null) {
@@ -125,7 +125,7 @@ final class TagInbox {
     }
 
     void postNow() {
-      first = post.get();
+      first = ending.unlessHungUp(post);
     }
 
     void postLate() {

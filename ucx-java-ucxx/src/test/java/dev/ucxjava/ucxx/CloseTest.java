@@ -16,6 +16,7 @@ import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
@@ -84,14 +85,16 @@ class CloseTest {
       for (int i = 0; i < 50; i++) {
         rig.python.endpoint.sendMessage(0, MemorySegment.NULL, Bytes.of("#" + i));
       }
+      // UCX drops the active messages that a disconnect overtakes.
+      until("all have come", () -> rig.worker.worker().stats().heldMessages() == 52);
       if (opcode != 0) {
         rig.python.sayGoodbye(opcode, 52);
       }
       rig.python.endpoint.close();
 
       Class<?> expected = orderly ? EndpointClosedException.class : PeerFailedException.class;
-      assertThat(await(rig.java.closed().handle((_, failure) -> failure == null)))
-          .isEqualTo(orderly);
+      boolean succeeded = await(rig.java.closed().handle((_, failure) -> failure == null));
+      assertThat(succeeded).isEqualTo(orderly);
       for (int i = 0; i < 50; i++) {
         assertThat(Bytes.textAndClose(await(rig.java.receiveMessage()))).isEqualTo("#" + i);
       }
@@ -107,11 +110,57 @@ class CloseTest {
   }
 
   @Test
+  void aGoodbyeIsAnsweredByHangingUpOnceEverythingIsTaken() {
+    try (Rig rig = Rig.connected(Dialect.UCX_PY)) {
+      rig.python.sendObject(Bytes.of("object"));
+      rig.python.endpoint.sendMessage(0, MemorySegment.NULL, Bytes.of("message"));
+      rig.python.sayGoodbye(1, 3);
+      await(rig.java.receiveObject(NONE)).close();
+      until("the goodbye has come", () -> rig.worker.worker().stats().pendingOperations() == 0);
+      assertThat(rig.java.endpoint().isOpen()).isTrue();
+
+      assertThat(Bytes.textAndClose(await(rig.java.receiveMessage()))).isEqualTo("message");
+
+      await(rig.java.closed());
+      assertThat(failureOf(rig.python.endpoint.closed())).isInstanceOf(PeerFailedException.class);
+      assertThat(
+              Stream.of(
+                  rig.java.receive(NONE),
+                  rig.java.receiveObject(NONE),
+                  rig.java.send(NONE, Bytes.of("late"))))
+          .allSatisfy(
+              each -> assertThat(failureOf(each)).isInstanceOf(EndpointClosedException.class));
+    }
+  }
+
+  @Test
+  void theEndDoesNotOvertakeAMessageThatWaitsForTheHandler() {
+    try (Rig rig = Rig.connected(Dialect.UCXX)) {
+      var over = rig.java.closed().exceptionally(_ -> null);
+      var slow =
+          rig.java.receiveMessage(
+              frame -> {
+                await(over);
+                return Arena.ofAuto().allocate(frame.size());
+              });
+      var last = rig.java.receiveMessage();
+      rig.python.endpoint.sendMessage(0, MemorySegment.NULL, Bytes.of("slow"));
+      rig.python.endpoint.sendMessage(0, MemorySegment.NULL, Bytes.of("last"));
+      until("both have come", () -> rig.java.endpoint().traffic().messagesReceived() == 3);
+      rig.python.endpoint.abort();
+
+      assertThat(Bytes.text(await(slow))).isEqualTo("slow");
+      assertThat(Bytes.textAndClose(await(last))).isEqualTo("last");
+    }
+  }
+
+  @Test
   void aListWhoseSenderDiesFails() {
     try (Rig rig = Rig.connected(Dialect.UCXX)) {
       var list = rig.java.receiveMulti(NONE);
       rig.python.send(WirePeer.multiHeader(false, 1, 1));
-      await(rig.python.endpoint.sendSync(rig.python.theirBase(), Bytes.of("a")));
+      rig.python.send(Bytes.of("a"));
+      until("both have come", () -> rig.worker.worker().stats().traffic().messagesReceived() == 3);
       rig.python.endpoint.abort();
 
       assertThat(failureOf(list)).isInstanceOf(PeerFailedException.class);
