@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The commands against ucx-java-ucxx, whose own tests pin its bytes down. */
 class PythonPeerTest {
@@ -49,16 +49,26 @@ class PythonPeerTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"--tag 0", "--bare --force-tag --tag 0xffffffffffffffff", "--api am"})
-  void listenStoresWhatEachCallSends(String options) throws IOException {
+  @CsvSource({
+    "UCXX, --tag 0",
+    "UCXX, --bare --force-tag --tag 0xffffffffffffffff",
+    "UCX_PY, --api am"
+  })
+  void listenStoresWhatEachCallSends(Dialect dialect, String options) throws IOException {
     Path output = folder.resolve("out");
     try (var listener =
-            Cli.start("listen --port 0 --once --peer ucxx --output " + output + " " + options);
+            Cli.start(
+                "listen --port 0 --once --peer "
+                    + dialect
+                    + " --output "
+                    + output
+                    + " "
+                    + options);
         Context context = Context.create();
-        PythonWorker worker = PythonWorker.create(context, Dialect.UCXX)) {
+        PythonWorker worker = PythonWorker.create(context, dialect)) {
       try (PythonEndpoint python =
           await(worker.connect(Addresses.parse(Cli.addressOf(listener))))) {
-        for (MemorySegment data : List.of(MemorySegment.NULL, Bytes.pattern(SIZE, 1))) {
+        for (MemorySegment data : List.of(Bytes.pattern(SIZE, 1), MemorySegment.NULL)) {
           await(
               switch (options) {
                 case "--tag 0" -> python.sendObject(PythonTag.of(0), data);

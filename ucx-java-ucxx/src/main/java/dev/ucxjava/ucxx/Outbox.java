@@ -3,12 +3,13 @@ package dev.ucxjava.ucxx;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.ucxjava.BackPressureException;
-import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * not at all, so the limit on unfinished sends is kept here and not by the worker.
  *
  * <p>A disconnect can overtake messages, and UCXX then fails the receives that they were for. It
- * has no goodbye, so every message to it asks for UCX's acknowledgement, and a close waits for
- * those.
+ * has no goodbye, so every tag message to it asks for UCX's acknowledgement, and a close waits for
+ * those. That covers only a message's first packet, and no active message, so a close also lingers
+ * after those.
  */
 final class Outbox {
   static final int MESSAGE_ID = 0;
@@ -32,6 +34,9 @@ final class Outbox {
   /** With this much unacknowledged, small sends wait too, and so slow their caller. */
   private static final long WINDOW = 32 << 20;
 
+  private static final long ONE_PACKET = 1024;
+  private static final Duration LINGER = Duration.ofMillis(250);
+
   private final Endpoint endpoint;
   private final Dialect dialect;
   private final CompletableFuture<Long> drained = new CompletableFuture<>();
@@ -39,6 +44,7 @@ final class Outbox {
   // Guarded by this.
   private long messagesSent;
   private long unfinishedCost;
+  private long lingerUntil = System.nanoTime();
   private boolean closed;
 
   Outbox(Endpoint endpoint, Dialect dialect) {
@@ -48,12 +54,13 @@ final class Outbox {
 
   CompletableFuture<@Nullable Void> sendTagged(long tag, List<MemorySegment> parts) {
     if (dialect == Dialect.UCX_PY) {
-      return send(parts, part -> endpoint.send(tag, part));
+      return send(parts, false, part -> endpoint.send(tag, part));
     }
     boolean detached = parts.stream().allMatch(Outbox::isSmall) && hasRoomInWindow();
     CompletableFuture<@Nullable Void> acknowledged =
         send(
             detached ? parts.stream().map(Outbox::copyOf).toList() : parts,
+            parts.stream().anyMatch(part -> part.byteSize() > ONE_PACKET),
             part -> endpoint.sendSync(tag, part));
     return detached && !acknowledged.isDone() && endpoint.isOpen()
         ? CompletableFuture.completedFuture(null)
@@ -62,8 +69,10 @@ final class Outbox {
 
   CompletableFuture<@Nullable Void> sendMessage(MemorySegment body) {
     MemorySegment header = Headers.ofMessage(dialect, body);
-    Delivery delivery = dialect == Dialect.UCXX ? Delivery.RENDEZVOUS : Delivery.AUTOMATIC;
-    return send(List.of(body), part -> endpoint.sendMessage(MESSAGE_ID, header, part, delivery));
+    return send(
+        List.of(body),
+        dialect == Dialect.UCXX,
+        part -> endpoint.sendMessage(MESSAGE_ID, header, part));
   }
 
   /** Takes no more sends. Once the last has ended, gives the number of messages sent in all. */
@@ -71,13 +80,15 @@ final class Outbox {
     synchronized (this) {
       closed = true;
     }
-    settle(0);
+    settle(0, false);
     return drained;
   }
 
   /** Hands each part to {@code post}, with no other send between them. */
   private CompletableFuture<@Nullable Void> send(
-      List<MemorySegment> parts, Function<MemorySegment, CompletableFuture<?>> post) {
+      List<MemorySegment> parts,
+      boolean lingers,
+      Function<MemorySegment, CompletableFuture<?>> post) {
     long cost = parts.stream().mapToLong(Outbox::costOf).sum();
     List<CompletableFuture<?>> sends = new ArrayList<>(parts.size());
     synchronized (this) {
@@ -103,19 +114,19 @@ final class Outbox {
       unfinishedCost += cost;
     }
     // A copy, since a cancel must neither reach one of the parts nor skip the accounts.
-    return Futures.all(sends).whenComplete((_, _) -> settle(cost)).copy();
+    return Futures.all(sends).whenComplete((_, _) -> settle(cost, lingers)).copy();
   }
 
-  private void settle(long cost) {
-    long total;
-    synchronized (this) {
-      unfinishedCost -= cost;
-      if (!closed || unfinishedCost > 0) {
-        return;
-      }
-      total = messagesSent;
+  private synchronized void settle(long cost, boolean lingers) {
+    unfinishedCost -= cost;
+    if (lingers) {
+      lingerUntil = System.nanoTime() + LINGER.toNanos();
     }
-    drained.complete(total);
+    if (closed && unfinishedCost == 0) {
+      var _ =
+          drained.completeOnTimeout(
+              messagesSent, lingerUntil - System.nanoTime(), TimeUnit.NANOSECONDS);
+    }
   }
 
   private synchronized boolean hasRoomInWindow() {

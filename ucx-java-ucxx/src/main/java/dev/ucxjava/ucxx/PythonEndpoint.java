@@ -195,8 +195,8 @@ public final class PythonEndpoint implements AutoCloseable {
 
   /**
    * Starts an orderly close, and returns {@link #closed()}. It waits until the peer has received
-   * all that was sent: UCXX acknowledges each message, and UCX-Py is told their number and hangs
-   * up. After the timeout the connection is cut, with a {@link CloseTimeoutException}.
+   * all that was sent: UCXX acknowledges each tag message, and UCX-Py is told their number and
+   * hangs up. After the timeout the connection is cut, with a {@link CloseTimeoutException}.
    */
   public CompletableFuture<@Nullable Void> closeAsync() {
     if (closing.compareAndSet(false, true)) {

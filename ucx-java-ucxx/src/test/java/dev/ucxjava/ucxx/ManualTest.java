@@ -35,6 +35,7 @@ class ManualTest {
                   python
                       .receiveObject(PythonTag.NONE, Arena.ofAuto())
                       .thenCompose(object -> python.sendObject(PythonTag.NONE, object))
+                      .thenCompose(_ -> python.closed())
                       .whenComplete((_, _) -> python.closeAsync()));
 
       ask(context, dialect, listener.localAddress(), question, reader);
