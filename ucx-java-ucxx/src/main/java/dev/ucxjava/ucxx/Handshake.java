@@ -18,8 +18,6 @@ import java.util.concurrent.TimeoutException;
  */
 final class Handshake {
   private static final SecureRandom RANDOM = new SecureRandom();
-  private static final String NO_HANDSHAKE =
-      "a C, C++ or JUCX program has no handshake, and needs the plain wire alone";
 
   /** One side's tags. Only UCX-Py has one for control. */
   record Announcement(long messages, long control) {
@@ -102,7 +100,7 @@ final class Handshake {
     UcxStatus status = cause instanceof UcxException ucx ? ucx.status() : UcxStatus.TIMED_OUT;
     String what =
         switch (cause) {
-          case TimeoutException _ -> "it did not end within " + timeout.toMillis() + " ms";
+          case TimeoutException _ -> "the peer did not answer within " + timeout.toMillis() + " ms";
           case PeerFailedException _ -> "the peer left";
           default -> "it was cut short";
         };
@@ -117,12 +115,10 @@ final class Handshake {
       return "what came is neither UCXX's nor UCX-Py's";
     }
     if (listening && dialect == Dialect.UCXX) {
-      return "the peer probably speaks UCX-Py, which waits for a longer handshake. Or"
-          + " "
-          + NO_HANDSHAKE;
+      return "it probably speaks UCX-Py, whose handshake is longer, or needs the plain wire alone";
     }
-    return "the peer is probably neither UCXX nor UCX-Py, or its event loop is blocked; "
-        + NO_HANDSHAKE;
+    return "it may be a C, C++ or JUCX program, which has no handshake and needs the plain wire"
+        + " alone, or its event loop is blocked";
   }
 
   private ConnectFailedException failure(String reason, UcxStatus status) {
