@@ -23,23 +23,23 @@ class SimulatedDeviceTest {
   private static final PythonTag NONE = PythonTag.NONE;
 
   /** Confined to a thread that has ended, as a GPU's segments are. */
-  private static final MemorySegment WINDOW =
+  private final MemorySegment window =
       CompletableFuture.supplyAsync(
               () -> MemorySegment.NULL.reinterpret(Long.MAX_VALUE, Arena.ofConfined(), null),
               Thread.ofPlatform()::start)
           .join();
 
-  private static MemorySegment allocate(Rig rig, long size, long seed) {
+  private MemorySegment allocate(Rig rig, long size, long seed) {
     MemorySegment backing = Bytes.fill(Arena.global().allocate(size), seed);
-    return rig.context.borrow(WINDOW.asSlice(backing.address(), size), () -> {}).segment();
+    return rig.context.borrow(window.asSlice(backing.address(), size), () -> {}).segment();
   }
 
-  private static MemorySegment peek(MemorySegment onDevice) {
-    assertThat(onDevice.scope()).isEqualTo(WINDOW.scope());
+  private MemorySegment peek(MemorySegment onDevice) {
+    assertThat(onDevice.scope()).isEqualTo(window.scope());
     return MemorySegment.ofAddress(onDevice.address()).reinterpret(onDevice.byteSize());
   }
 
-  private static FrameAllocator alike(Rig rig) {
+  private FrameAllocator alike(Rig rig) {
     return FrameAllocator.of(Arena.ofAuto(), (size, _) -> allocate(rig, size, 0));
   }
 
