@@ -81,7 +81,7 @@ class RegionTest {
 
   @Test
   void aMappedRegionNeedsNothingOfItsOwner() {
-    assumeTrue(UcxLibrary.load().version().atLeast(1, 22), "an older UCX may not map GPU memory");
+    assumeTrue(UcxLibrary.load().version().atLeast(1, 21), "an older UCX cannot map GPU memory");
     try (var link = new PeerLink(PeerLink.WITH_IPC);
         var device = gpu.newArena();
         var pinned = gpu.newPinnedArena()) {
