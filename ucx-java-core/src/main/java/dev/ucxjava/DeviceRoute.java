@@ -7,7 +7,7 @@ import java.util.Optional;
  * through the host without a word, and that can be many times slower.
  *
  * @param size the message's length in bytes
- * @param protocol UCX's own description, whose wording varies with its version
+ * @param protocol a description for people, whose wording varies
  * @param fallbackReason why the message was staged; empty if it went by cuda_ipc or GPUDirect RDMA
  */
 public record DeviceRoute(long size, String protocol, Optional<String> fallbackReason) {

@@ -3,7 +3,7 @@ package dev.ucxjava;
 /**
  * How many tag and active messages have passed, and the bytes of their bodies.
  *
- * @param messagesSent the messages handed to UCX
+ * @param messagesSent the messages that were sent
  * @param bytesSent their bytes
  * @param messagesReceived the messages that arrived, whether taken or not
  * @param bytesReceived their bytes

@@ -398,8 +398,8 @@ public final class Worker implements AutoCloseable {
 
     /**
      * How much memory one peer's untaken messages may use here; 32 MiB by default. A message counts
-     * 512 bytes more than its size. Past that, bodies stay with the peer until they are received.
-     * Managed wire only.
+     * 512 bytes more than its size. Past that, bodies stay with the peer until there is room or a
+     * receive wants them. Managed wire only.
      */
     public Builder receiveWindow(long bytes) {
       this.receiveWindow = Bounds.size("receiveWindow", bytes);

@@ -2,6 +2,7 @@ package dev.ucxjava.faults;
 
 import static dev.ucxjava.testing.Waits.await;
 import static java.lang.foreign.MemorySegment.NULL;
+import static java.util.concurrent.CompletableFuture.allOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.Buffer;
@@ -75,14 +76,14 @@ class DeadlineTest {
     try (var pair = new Pair(route, Wire.MANAGED);
         Arena arena = pair.context.newArena()) {
       MemorySegment block = arena.allocate(64 << 20);
-      pair.serverWorker.onMessage(Peer.DATA, request -> request.reply(block));
+      // The second message overtakes the reply's bytes.
+      pair.serverWorker.onMessage(
+          Peer.DATA, request -> allOf(request.reply(block), pair.server.send(Peer.DATA, NULL)));
       int cancelled = 0;
       for (int round = 1; cancelled < 3 && round <= 100; round++) {
+        var begun = pair.client.receive(Peer.DATA).thenAccept(Buffer::close);
         var reply = pair.client.request(Peer.DATA, NULL, NULL);
-        long replies = round;
-        Waits.until(
-            "the reply has begun", () -> pair.client.traffic().messagesReceived() == replies);
-        if (reply.cancel(true)) {
+        if (await(begun.thenApply(_ -> reply.cancel(true)))) {
           cancelled++;
         } else {
           await(reply).close();

@@ -114,6 +114,26 @@ class PoolLimitTest {
 
   @ParameterizedTest
   @EnumSource
+  void twoPeersWhoseSendsFillTheirPoolsStillReceive(Route route) {
+    connect(route);
+    int size = 10 * MIB;
+    try (Context other = route.builder().poolLimit(LIMIT).build()) {
+      var accepted = new CompletableFuture<Endpoint>();
+      var listener = worker.listen(Pair.ANY_PORT, accepted::complete);
+      var sides =
+          List.of(await(other.newWorker().connect(listener.localAddress())), await(accepted));
+
+      var sends = sides.stream().map(side -> side.send(ID, Bytes.pattern(size, 1))).toList();
+      var receives = sides.stream().map(side -> side.receive(ID)).toList();
+
+      receives.forEach(receive -> Bytes.checkAndClose(await(receive), size, 1));
+      sends.forEach(Waits::await);
+      await(sides.getFirst().closeAsync());
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void whatCouldNeverFitFailsAtOnce(Route route) {
     connect(route);
     assertThatExceptionOfType(UcxException.class)
@@ -236,7 +256,8 @@ class PoolLimitTest {
         });
     try (Endpoint asking =
         await(worker.connect(answering.listen(Pair.ANY_PORT, _ -> {}).localAddress()))) {
-      Buffer ballast = limited.allocate(LIMIT);
+      client.send(ID, Bytes.pattern(12 * MIB, 0));
+      Buffer ballast = await(server.receive(ID));
       var replies =
           IntStream.range(0, 20)
               .mapToObj(_ -> asking.request(ID, NULL, NULL).thenAccept(Buffer::close))

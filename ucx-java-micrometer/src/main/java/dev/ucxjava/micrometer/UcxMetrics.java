@@ -98,7 +98,7 @@ public final class UcxMetrics implements MeterBinder, AutoCloseable {
         registry,
         "ucx.messages.sent",
         null,
-        "Messages handed to UCX",
+        "Messages sent",
         stats -> stats.traffic().messagesSent());
     counter(
         registry,

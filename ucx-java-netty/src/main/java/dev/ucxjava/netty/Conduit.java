@@ -115,10 +115,7 @@ final class Conduit {
 
   // For the home loop.
 
-  /**
-   * A link opens when it has heard from the peer, and what it sends may still wait for UCX's
-   * wire-up. A handler that then blocked would stall the peer's connect, so a greeting goes first.
-   */
+  /** Sends the empty chunk that starts the stream. The next empty one ends it. */
   void greet() {
     if (stage == Stage.OPENING) {
       stage = Stage.OPEN;

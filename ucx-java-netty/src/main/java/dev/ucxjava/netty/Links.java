@@ -104,7 +104,7 @@ final class Links implements PollHandler {
     }
   }
 
-  /** Lets UCX deliver what it has been given, within the close timeout, and cuts all conduits. */
+  /** Lets the poller deliver what it has, within the close timeout, and cuts all conduits. */
   void close(String reason) {
     Poller present = poller;
     poller = null;

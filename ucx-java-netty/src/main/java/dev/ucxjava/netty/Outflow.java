@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The chunks on their way from a channel to its link. A chunk is <em>settled</em>, and its writes
- * may succeed, once UCX has it and needs none of the user's memory for it; they settle in order.
+ * may succeed, once the link has it and needs none of the user's memory for it; they settle in
+ * order.
  *
  * <p>A link goes on taking sends for a peer that has stopped reading, and keeps them unfinished. So
  * it is given no more of those than the send buffer holds.

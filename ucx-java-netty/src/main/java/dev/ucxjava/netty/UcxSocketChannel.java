@@ -85,7 +85,7 @@ public final class UcxSocketChannel extends AbstractChannel implements SocketCha
     this.remote = request.remoteAddress();
   }
 
-  /** The UCX transports that the connection had when it opened; before that, none. */
+  /** The transports that the connection had when it opened; before that, none. */
   public List<Transport> transports() {
     Conduit present = conduit;
     return present == null ? List.of() : present.transports();
@@ -234,7 +234,7 @@ public final class UcxSocketChannel extends AbstractChannel implements SocketCha
     }
   }
 
-  /** UCX binds as it connects, so an address that is taken fails only the connect. */
+  /** The socket is bound as it connects, so an address that is taken fails only the connect. */
   @Override
   protected void doBind(SocketAddress address) {
     if (local != null || state != State.UNCONNECTED) {

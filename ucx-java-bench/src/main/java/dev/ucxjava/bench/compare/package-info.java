@@ -1,4 +1,4 @@
-/** The library beside its rivals, and beside its targets. */
+/** The library beside its rivals. */
 @NullMarked
 package dev.ucxjava.bench.compare;
 

@@ -55,7 +55,7 @@ final class Checkup {
     return found;
   }
 
-  /** The managed wire uses neither {@code /dev/shm} nor a copy between processes. */
+  /** For UCX's {@code posix} and {@code cma} transports, which the managed wire does not need. */
   List<Slowdown> ofPlainWire() {
     List<Slowdown> found = new ArrayList<>();
     if (choice.allowsPosix()) {

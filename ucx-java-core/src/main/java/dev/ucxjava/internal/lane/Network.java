@@ -55,7 +55,7 @@ public interface Network {
   /** Tells the time every few steps, in nanoseconds from any fixed start. */
   default void timeIs(long now) {}
 
-  /** Keeps its deadlines, and passes the tick on to each pending transfer. */
+  /** Keeps its deadlines, and passes the tick on to each transfer that UCX has. */
   void tick();
 
   /** Prepares to sleep. Returns false if there is work after all. */

@@ -52,8 +52,7 @@ final class GivenBlocks {
     boolean over =
         word == 0
             || (seeksTheDead
-                && word < 0
-                && OtherProcess.isGone(-word)
+                && OtherProcess.isGone(Guard.holderOf(word))
                 && Guard.replace(given.guard, word, 0));
     if (over) {
       Guard.giveBack(given.guard);

@@ -3,16 +3,19 @@ package dev.ucxjava.internal.memory;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.ucxjava.internal.os.NativeMemory;
+import dev.ucxjava.internal.os.OtherProcess;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * A word of shared memory that tells a neighbour whether a send's bytes still stand. While they do
- * it holds a random positive number, the send's seal. A neighbour that keeps a handed-over block
- * puts its negated process id there, and 0 means that nobody needs the memory.
+ * it holds the send's seal, a random positive number that ends in the sender's process id. A
+ * neighbour that keeps a handed-over block puts its negated process id there, and 0 means that
+ * nobody needs the memory.
  */
 public final class Guard {
   private static final long CACHE_LINE = 64;
+  private static final int PID_BITS = 22;
   private static final VarHandle WORD = JAVA_LONG.varHandle();
 
   private static long[] free = new long[0];
@@ -42,7 +45,13 @@ public final class Guard {
   }
 
   public static long newSeal() {
-    return ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+    long random = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE >> PID_BITS);
+    return (random << PID_BITS) | OtherProcess.OWN_ID;
+  }
+
+  /** The process that has to clear a guard which holds that word. */
+  static long holderOf(long word) {
+    return word < 0 ? -word : word & ((1L << PID_BITS) - 1);
   }
 
   /** Reads it after all earlier reads, such as those of the bytes. */

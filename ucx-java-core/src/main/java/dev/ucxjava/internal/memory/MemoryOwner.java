@@ -118,10 +118,6 @@ public abstract class MemoryOwner {
     return false;
   }
 
-  final boolean isInUse() {
-    return references > 0;
-  }
-
   /** Drops the last reference without freeing anything, and returns false if there are others. */
   final boolean tryDropOnlyReference() {
     return REFERENCES.compareAndSet(this, 1, 0);

@@ -35,6 +35,9 @@ public final class NeighbourMemory implements AutoCloseable {
                   -place.source, place.bytes + offset, to, size, place.guard, scratch.address())
               == place.seal;
     }
+    if (find(place.source) == null) {
+      forgetOrphans();
+    }
     long guard =
         place.guard % Long.BYTES == 0 ? locate(place.guardSegment, place.guard, Long.BYTES) : 0;
     long from = locate(place.source, place.bytes + offset, size);
@@ -47,6 +50,9 @@ public final class NeighbourMemory implements AutoCloseable {
 
   /** Takes a gift, as a block of a message that nobody has asked for. Null if it cannot be had. */
   public @Nullable Block keep(Place place, long size, BufferPool pool) {
+    if (!writable.containsKey(place.source)) {
+      forgetOrphans();
+    }
     MemorySegment bytes = attachForWriting(place.source, place.bytes, size);
     MemorySegment guards = attachForWriting(place.guardSegment, place.guard, Long.BYTES);
     return bytes == null || guards == null || place.guard % Long.BYTES != 0 || place.seal <= 0
@@ -72,15 +78,30 @@ public final class NeighbourMemory implements AutoCloseable {
 
   /** The address of those bytes here, or 0. */
   private long locate(long id, long offset, long size) {
-    SharedSegment segment = null;
-    for (int i = 0; i < readable.size() && segment == null; i++) {
-      segment = readable.get(i).id() == id ? readable.get(i) : null;
-    }
+    SharedSegment segment = find(id);
     if (segment == null && readable.size() < MOST_SEGMENTS && id == (int) id) {
       segment = SharedSegment.attachForReading((int) id);
       Optional.ofNullable(segment).ifPresent(readable::add);
     }
     return segment != null && fits(offset, size, segment.size()) ? segment.address() + offset : 0;
+  }
+
+  private @Nullable SharedSegment find(long id) {
+    for (int i = 0; i < readable.size(); i++) {
+      if (readable.get(i).id() == id) {
+        return readable.get(i);
+      }
+    }
+    return null;
+  }
+
+  /** A neighbour that passes gifts on may outlive many of their first owners. */
+  private void forgetOrphans() {
+    writable.keySet().removeIf(id -> SharedSegment.isOrphan(id.intValue()));
+    List<SharedSegment> orphans =
+        readable.stream().filter(segment -> SharedSegment.isOrphan(segment.id())).toList();
+    readable.removeAll(orphans);
+    orphans.forEach(SharedSegment::detach);
   }
 
   private static boolean fits(long offset, long size, long room) {

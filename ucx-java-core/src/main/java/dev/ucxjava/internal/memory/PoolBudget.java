@@ -36,6 +36,10 @@ final class PoolBudget {
 
   /** Short receives get a further eighth, as the answer that a handler waits for may be one. */
   boolean admitsReceive(long bytes, boolean isShort) {
+    // Only a receive frees untaken messages, or the copy of a send whose peer waits as we do.
+    if (received <= quarter / 2 && received + bytes <= largestReceive()) {
+      return true;
+    }
     long share = largestReceive() + (isShort ? quarter / 2 : 0);
     return ofPeers() + bytes <= share && ofPeers() + other + bytes <= limit;
   }

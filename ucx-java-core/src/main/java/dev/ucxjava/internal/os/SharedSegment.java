@@ -21,6 +21,7 @@ public record SharedSegment(int id, long address, long size) {
   private static final long CREATOR_IN_STATUS = 12;
   private static final long MODE_IN_STATUS = 20;
   private static final long SIZE_IN_STATUS = 48;
+  private static final long MAKER_IN_STATUS = 80;
   private static final long ATTACHMENTS_IN_STATUS = 88;
   private static final int PERMISSIONS = 0777;
 
@@ -88,11 +89,17 @@ public record SharedSegment(int id, long address, long size) {
     return status == null || status.attachments() > 1;
   }
 
+  /** Whether the process that made that segment has ended. */
+  public static boolean isOrphan(int id) {
+    Status status = new SharedSegment(id, 0, 0).status();
+    return status == null || OtherProcess.isGone(status.maker());
+  }
+
   public void detach() {
     SystemCall.SHMDT.call(address);
   }
 
-  private record Status(int creator, int mode, long size, long attachments) {}
+  private record Status(int creator, int mode, long size, int maker, long attachments) {}
 
   private @Nullable Status status() {
     try (Arena arena = Arena.ofConfined()) {
@@ -104,6 +111,7 @@ public record SharedSegment(int id, long address, long size) {
           fields.get(JAVA_INT, CREATOR_IN_STATUS),
           fields.get(JAVA_INT, MODE_IN_STATUS) & PERMISSIONS,
           fields.get(JAVA_LONG, SIZE_IN_STATUS),
+          fields.get(JAVA_INT, MAKER_IN_STATUS),
           fields.get(JAVA_LONG, ATTACHMENTS_IN_STATUS));
     }
   }

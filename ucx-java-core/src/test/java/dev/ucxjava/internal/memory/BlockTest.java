@@ -37,13 +37,13 @@ class BlockTest {
     block.drainTo(target, 1, 3);
 
     assertThat(Bytes.text(target)).isEqualTo("-abc-");
-    assertThat(block.isInUse()).isFalse();
+    assertThat(block.tryRetain()).isFalse();
   }
 
   @Test
   void aDrainThatFailsStillReleases() {
     assertThatIllegalStateException().isThrownBy(() -> block.drainTo(closedSegment(), 0, 1));
-    assertThat(block.isInUse()).isFalse();
+    assertThat(block.tryRetain()).isFalse();
   }
 
   @Test

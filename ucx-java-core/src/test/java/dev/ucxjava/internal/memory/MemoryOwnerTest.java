@@ -16,11 +16,9 @@ class MemoryOwnerTest {
     assertThat(owner.tryRetain()).isTrue();
     owner.release();
     assertThat(owner.frees()).isZero();
-    assertThat(owner.isInUse()).isTrue();
 
     owner.release();
     assertThat(owner.frees()).isOne();
-    assertThat(owner.isInUse()).isFalse();
   }
 
   @Test

@@ -48,6 +48,12 @@ class PoolBudgetTest {
   }
 
   @Test
+  void theLargestReceiveGetsPastAnUntakenMessage() {
+    pool.takeToKeep(8192);
+    assertThat(pool.takeToReceive(12 * MIB)).isNotNull();
+  }
+
+  @Test
   void severalBlocksAreTakenAllOrNone() {
     pool.takeToReceive(8 * MIB);
     assertThat(pool.takeToReceive(new long[] {3 * MIB, 0, 2 * MIB}, false)).isNull();

@@ -160,10 +160,12 @@ final class FrameReader {
     filling.filled(count);
   }
 
-  /** Reads no more, and forgets the body that it was reading. */
-  void stop() {
+  /** Reads no more. Forgets the body that it was reading, and returns it. */
+  @Nullable Body stop() {
     state = state == State.CLOSED ? state : State.STOPPED;
+    Body unfinished = body;
     body = null;
+    return unfinished;
   }
 
   /** Returns the body that was cut short, if any. */

@@ -411,7 +411,10 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   final void giveUp(UcxStatus status, @Nullable String reason) {
     broke(status.code(), reason);
-    reader.stop();
+    Body unfinished = reader.stop();
+    if (unfinished != null && unfinished.cursor() != null && !asked.contains(unfinished)) {
+      unfinished.lose(UcxStatus.CANCELED.code());
+    }
   }
 
   final void countPrefetch(int count) {
