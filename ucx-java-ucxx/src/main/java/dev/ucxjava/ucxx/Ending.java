@@ -60,7 +60,7 @@ final class Ending {
     closing = true;
     hangUpIfDue();
     Futures.onEnd(
-        Futures.within(limit, ended.copy()),
+        Futures.<@Nullable Void>within(limit, ended.copy()),
         failure -> {
           if (failure instanceof TimeoutException) {
             overdue =

@@ -21,7 +21,8 @@ final class Futures {
 
   /** Ends when all have, and fails if any did. */
   static CompletableFuture<@Nullable Void> all(List<? extends CompletableFuture<?>> futures) {
-    return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
+        .<@Nullable Void>thenApply(_ -> null);
   }
 
   /** Runs the action when the future has ended, with its unwrapped failure or null. */

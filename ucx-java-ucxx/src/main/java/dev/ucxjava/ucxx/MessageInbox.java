@@ -95,7 +95,7 @@ final class MessageInbox {
     if (complete) {
       allHandled.complete(null);
     }
-    Futures.onEnd(Futures.within(limit, allHandled), _ -> failWaiters(reason));
+    Futures.onEnd(Futures.<@Nullable Void>within(limit, allHandled), _ -> failWaiters(reason));
   }
 
   /** Nobody will take any more. */

@@ -39,6 +39,7 @@ final class LibraryBuffers implements AutoCloseable {
     releases.clear();
   }
 
+  @SuppressWarnings("MustBeClosedChecker") // The loan closes its arena.
   private MemorySegment allocate(Context context, Buffers kind) {
     return switch (kind) {
       case ARENA -> {
