@@ -105,6 +105,11 @@ class RemoteMemoryProcessTest {
       assertThat(failureOf(endpoint.attach(pair.clientWorker.allocateRegion(8).key())))
           .isInstanceOf(PeerFailedException.class);
       Waits.until("nothing is pending", () -> pair.serverWorker.stats().pendingOperations() == 0);
+      if (wire == Wire.PLAIN && !UcxInstallation.load().version().atLeast(1, 22)) {
+        // An older UCX keeps a request to a dead neighbour until its worker is destroyed.
+        assertThat(pair.serverWorker.stats().requestsInFlight()).isLessThanOrEqualTo(1);
+        pair.serverWorker.close();
+      }
     }
   }
 
