@@ -43,9 +43,11 @@ class LockLimitTest {
 
   @Test
   void aLimitThatIsReachedCostsNoConnection() {
-    assertThat(run(NearTheLimit.class, NearTheLimit.LIMIT))
-        .containsOnlyOnce("cannot be registered for RDMA")
-        .contains("may lock only 262144 KiB");
+    assertThat(run(NearTheLimit.class, NearTheLimit.LIMIT).lines())
+        .filteredOn(line -> line.contains("cannot be registered for RDMA"))
+        .as("one for each of the two contexts")
+        .hasSize(2)
+        .allMatch(line -> line.contains("may lock only 262144 KiB"));
   }
 
   /** Returns the child's log. */
