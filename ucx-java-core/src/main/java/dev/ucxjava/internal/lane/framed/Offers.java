@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * where each lies, and so can read it without this side's help.
  */
 final class Offers {
+  /** Below this, two cores copy through the queue faster than the kernel pins and reads pages. */
+  private static final long SMALLEST_PRIVATE = 2 << 20;
+
   private final Framing framing;
   private final LongTable<Transfer> open = new LongTable<>();
   private final Place place = new Place();
@@ -37,7 +40,7 @@ final class Offers {
         || framing.devices.isOnDevice(send)) {
       return false;
     }
-    return isShared(send) ? segmentsAreRead : otherMemoryIsRead;
+    return isShared(send) ? segmentsAreRead : otherMemoryIsRead && send.size() >= SMALLEST_PRIVATE;
   }
 
   /** Writes where the body lies to that address, or returns false if there is no guard for it. */
