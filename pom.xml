@@ -386,8 +386,10 @@
                 <excludes>
                   <exclude>*.internal</exclude>
                 </excludes>
-                <!-- A module may be newer than the baseline. -->
-                <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
+                <!-- The baseline's internal classes may have moved since. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <ignoreMissingClassesByRegularExpression>dev\.ucxjava\.internal\..*</ignoreMissingClassesByRegularExpression>
+                </ignoreMissingClassesByRegularExpressions>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
               </parameter>

@@ -107,6 +107,12 @@ public final class UcxLoopResources implements LoopResources {
         });
   }
 
+  /** Begins what {@link #disposeLater()} does, and does not wait for it. */
+  @Override
+  public void dispose() {
+    LoopResources.super.dispose();
+  }
+
   @Override
   public boolean isDisposed() {
     return loops.isShuttingDown();
