@@ -10,6 +10,7 @@ import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Connection.State;
 import dev.ucxjava.internal.connection.Owner;
 import dev.ucxjava.testing.Pair;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -75,6 +76,20 @@ class SimulatedTimeTest {
 
     assertThat(dialled.takesSends()).isTrue();
     assertThat(accepted.takesSends()).isTrue();
+  }
+
+  @Test
+  void aTransferThatNobodyTakesEarnsNoLongerSpinForGood() {
+    Connection dialled = connect();
+    var data = MemorySegment.ofArray(new byte[4 << 20]);
+    var memory = client.transfers.payloads().forSending(data, 0, data.byteSize());
+
+    client.transfers.sender().tagged(dialled, 1, data, 0, data.byteSize(), memory);
+    assertThat(client.engine.expectsTransferToEnd()).isTrue();
+
+    pass(MARGIN, client, server);
+    assertThat(client.engine.isTransferring()).isTrue();
+    assertThat(client.engine.expectsTransferToEnd()).isFalse();
   }
 
   private Connection connect() {
