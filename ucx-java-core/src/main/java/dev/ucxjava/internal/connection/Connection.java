@@ -80,12 +80,18 @@ public final class Connection implements Lane.User {
   private long peerTotal;
 
   private int unfinishedFetches;
-  private boolean peerIsDraining;
-  private boolean peerHasDrained;
+  private PeerDrain peerDrain = PeerDrain.NONE;
 
   private Owner owner = Owner.NOBODY;
 
   private List<Transport> transports = List.of();
+
+  /** How far the peer has got with answering its last requests. */
+  private enum PeerDrain {
+    NONE,
+    BEGUN,
+    FINISHED
+  }
 
   private record Deadline(Duration timeout, long at) {}
 
@@ -194,17 +200,7 @@ public final class Connection implements Lane.User {
     if (isConnecting()) {
       end(Failures.connectFailed(this, table.settings().wire(), lostWith, lossReason));
     } else {
-      end(
-          isConfirmed()
-              ? null
-              : Failures.lost(
-                  this,
-                  lostWith,
-                  lossReason != null
-                      ? lossReason
-                      : lostWith == UcxStatus.NO_MEMORY.code()
-                          ? "this process ran out of heap"
-                          : table.signals().explainLoss()));
+      end(isConfirmed() ? null : Failures.lost(this, lostWith, explainLoss()));
     }
   }
 
@@ -336,18 +332,17 @@ public final class Connection implements Lane.User {
    * The peer takes no new requests. {@code finished} says that it has answered all that it took.
    */
   public void peerDrains(boolean finished) {
-    peerIsDraining = true;
-    peerHasDrained |= finished;
+    peerDrain = finished || hasPeerDrained() ? PeerDrain.FINISHED : PeerDrain.BEGUN;
   }
 
   /** Whether a request that is sent now is likely to be handled. */
   public boolean welcomesRequests() {
-    return takesSends() && !peerIsDraining;
+    return takesSends() && peerDrain == PeerDrain.NONE;
   }
 
   /** Whether no handler has seen the requests that have had no answer. */
   public boolean hasPeerDrained() {
-    return peerHasDrained;
+    return peerDrain == PeerDrain.FINISHED;
   }
 
   /** Whether a send would go out now, or fail. If not, the owner hears when it would. */
@@ -472,6 +467,15 @@ public final class Connection implements Lane.User {
   /** Whether one side has acknowledged the other's goodbye, which makes any end an orderly one. */
   private boolean isConfirmed() {
     return state == State.CONFIRMED || state == State.PEER_CONFIRMED;
+  }
+
+  private @Nullable String explainLoss() {
+    if (lossReason != null) {
+      return lossReason;
+    }
+    return lostWith == UcxStatus.NO_MEMORY.code()
+        ? "this process ran out of heap"
+        : table.signals().explainLoss();
   }
 
   private boolean isCloseDelayed() {

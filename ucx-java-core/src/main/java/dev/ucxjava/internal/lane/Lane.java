@@ -34,24 +34,9 @@ public interface Lane {
   /** Sends host bytes only if that can be done within the call, and returns whether it was. */
   boolean trySendTagged(long tag, long address, long size);
 
-  /** Whether short sends come so fast that it gathers them until the next step, and has room. */
-  default boolean isGathering() {
-    return false;
-  }
-
-  /** What stands for the sends that it has gathered, if there are any. */
-  default @Nullable Transfer batch() {
+  /** Where the next short send has to wait, or null unless the lane gathers them and has room. */
+  default @Nullable Gathering gathering() {
     return null;
-  }
-
-  /** Takes what will stand for the sends that it goes on to gather. */
-  default int beginBatch(Transfer batch) {
-    throw new UnsupportedOperationException("this lane gathers nothing");
-  }
-
-  /** Adds a short tag message to its {@link #batch()}. */
-  default void gatherTagged(long tag, long address, long size) {
-    throw new UnsupportedOperationException("this lane gathers nothing");
   }
 
   /** As {@link #trySendTagged}, for an active message whose body follows its header. */

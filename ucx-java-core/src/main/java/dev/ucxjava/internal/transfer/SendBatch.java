@@ -6,6 +6,7 @@ import dev.ucxjava.internal.connection.FlowControl;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Outcome;
+import dev.ucxjava.internal.lane.Gathering;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -26,10 +27,10 @@ final class SendBatch extends Operation {
     this.spares = spares;
   }
 
-  void start(Connection to) {
+  void start(Connection to, Gathering gathering) {
     begin(to, null);
     to.flow().queue(FlowControl.SEND_OVERHEAD, false);
-    posted(to.lane().beginBatch(this));
+    posted(gathering.beginBatch(this));
     super.attach(reporter, 0);
   }
 

@@ -13,6 +13,7 @@ import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Operations;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.lane.Arrivals.Standing;
+import dev.ucxjava.internal.lane.Gathering;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.memory.BufferPool;
@@ -101,8 +102,9 @@ public final class Sender {
     if (memory == null && mayGoShort(to, 0, size)) {
       NativeMemory.write(data, offset, shortBytes, size);
       Lane lane = to.lane();
-      if (lane.isGathering()) {
-        return gather(to, tag, size);
+      Gathering gathering = lane.gathering();
+      if (gathering != null) {
+        return gather(to, gathering, tag, size);
       }
       if (lane.trySendTagged(tag, shortBytes, size)) {
         return sentAtOnce.count(to, 0, size);
@@ -239,14 +241,14 @@ public final class Sender {
     }
   }
 
-  private Operation gather(Connection to, long tag, long size) {
-    SendBatch batch = (SendBatch) to.lane().batch();
+  private Operation gather(Connection to, Gathering gathering, long tag, long size) {
+    SendBatch batch = (SendBatch) gathering.batch();
     if (batch == null) {
       batch = spareBatches.take();
       batch = batch != null ? batch : new SendBatch(operations, spareBatches);
-      batch.start(to);
+      batch.start(to, gathering);
     }
-    to.lane().gatherTagged(tag, shortBytes, size);
+    gathering.addTagged(tag, shortBytes, size);
     countWhole(to, 0, size);
     return batch;
   }

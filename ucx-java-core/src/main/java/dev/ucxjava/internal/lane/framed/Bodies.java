@@ -25,7 +25,7 @@ final class Bodies implements Arrivals {
 
   private int[] free = new int[1];
   private int freeCount;
-  private final MemorySegment restored = Arena.ofAuto().allocate(128, Long.BYTES);
+  private final MemorySegment shortRoom = Arena.ofAuto().allocate(KeptBytes.SHORT, Long.BYTES);
 
   Bodies(Framing framing) {
     this.framing = framing;
@@ -102,9 +102,8 @@ final class Bodies implements Arrivals {
     return copied ? LaneStatus.OK : UcxStatus.INVALID_ADDRESS.code();
   }
 
-  /** The address of a copy of the first bytes, which is valid until the next call. */
-  long toNative(MemorySegment few, long size) {
-    MemorySegment.copy(few, 0, restored, 0, size);
-    return restored.address();
+  /** Room for one short body at a time. */
+  long shortRoom() {
+    return shortRoom.address();
   }
 }

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.lane.framed;
 
-import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
@@ -9,8 +8,6 @@ import dev.ucxjava.internal.memory.MemoryKind;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.NeighbourMemory;
 import dev.ucxjava.internal.memory.Place;
-import dev.ucxjava.internal.os.NativeMemory;
-import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ReferenceEquality")
 final class Body {
-  /** Up to this size a kept body needs no block of the pool. */
-  static final int SHORT = 96;
-
   /** How much of a neighbour's body is read in one step. */
   private static final long PIECE = 1 << 20;
 
@@ -48,6 +42,7 @@ final class Body {
 
   private final Framing framing;
   private final Bodies table;
+  private final KeptBytes kept = new KeptBytes();
   private @Nullable FramedLane lane;
 
   /** A number, which G1 does not fence. */
@@ -65,8 +60,7 @@ final class Body {
   private boolean placed;
   private boolean needsNoReceive;
   private @Nullable Place place;
-  private @Nullable MemorySegment few;
-  private @Nullable Block block;
+
   private @Nullable Transfer target;
   private @Nullable Cursor cursor;
 
@@ -128,22 +122,22 @@ final class Body {
     put(address, size);
   }
 
-  /** Has the pipe bring a body that nobody has taken, as its sender must not wait for a receive. */
+  /** Starts the rendezvous of a body that nobody has taken. */
   void prefetch() {
     Block memory = takeBlock();
-    if (memory == null) {
-      return;
+    if (memory != null) {
+      comeFrom(Source.PREFETCH);
+      new Prefetch(lane(), this, memory).start(takeRendezvous());
     }
-    block = memory;
-    comeFrom(Source.PREFETCH);
-    lane().countPrefetch(1);
-    // The pipe may outlast a drop, so it has a reference of its own.
-    var _ = memory.tryRetain();
-    Transfer prefetch = new Prefetch(memory, size);
-    int status = takeRendezvous().fetch(prefetch);
-    if (!LaneStatus.isPending(status)) {
-      prefetch.completed(status);
+  }
+
+  void prefetched() {
+    comeFrom(Source.STREAM);
+    arrived = size;
+    if (target != null) {
+      endTarget(table.copy(keptAddress(), target));
     }
+    recycleIfDone();
   }
 
   /** The pipe brings a body that was asked for, in place of the stream. */
@@ -172,8 +166,11 @@ final class Body {
       finishIf(cursor.put(from, count), count);
       return;
     }
+    if (unclaimed && arrived == 0 && size > KeptBytes.SHORT) {
+      var _ = takeBlock();
+    }
     if (unclaimed) {
-      store(from, count);
+      kept.store(size, arrived, from, count);
     }
     arrived += count;
     recycleIfDone();
@@ -248,12 +245,9 @@ final class Body {
       lose(UcxStatus.CANCELED.code());
       return;
     }
-    if (cursor == null && unclaimed && block == null) {
-      block = takeBlock();
-    }
     Cursor into = cursor;
-    Block kept = block;
-    long to = into != null ? into.address() : kept != null ? kept.address() + arrived : 0;
+    Block block = into == null && unclaimed && kept.block() == null ? takeBlock() : kept.block();
+    long to = into != null ? into.address() : block != null ? block.address() + arrived : 0;
     long count =
         to == 0
             ? missing()
@@ -277,7 +271,7 @@ final class Body {
 
   @Nullable Block wholeBlock() {
     var _ = keepGift();
-    return isWhole() ? block : null;
+    return isWhole() ? kept.block() : null;
   }
 
   boolean isLost() {
@@ -296,8 +290,22 @@ final class Body {
   void lose(int status) {
     comeFrom(Source.LOST);
     endTarget(status);
-    releaseBlock();
+    kept.release();
     recycleIfDone();
+  }
+
+  boolean hasTarget() {
+    return target != null;
+  }
+
+  /** Ends the receive that waits for it, if one does. */
+  void endTarget(int status) {
+    framing.close(cursor);
+    cursor = null;
+    if (target != null) {
+      framing.complete(target, status);
+      target = null;
+    }
   }
 
   private Body begin(FramedLane from, long length, Source first) {
@@ -338,7 +346,7 @@ final class Body {
   /** At first the host may forbid the read. Later, only the sender's end can stand in its way. */
   private void readFailed() {
     if (arrived == 0) {
-      releaseBlock();
+      kept.release();
       lane().fetch(offer, this);
       return;
     }
@@ -355,8 +363,9 @@ final class Body {
         || !lane().isAlive()) {
       return false;
     }
-    block = neighbour().keep(place, size, framing.pool);
+    Block block = neighbour().keep(place, size, framing.pool);
     if (block != null) {
+      kept.use(block);
       comeFrom(Source.STREAM);
       arrived = size;
       lane().decline(offer);
@@ -371,19 +380,14 @@ final class Body {
   /** Copies what has come, and has the rest follow. */
   private int redirect(Transfer receive) {
     MemoryOwner memory = receive.memory();
-    if (block == null
-        && size > 0
-        && isWhole()
-        && few != null
-        && memory != null
-        && memory.kind() == MemoryKind.HOST) {
-      NativeMemory.write(few, 0, receive.address(), size);
+    if (size > 0 && isWhole() && memory != null && memory.kind() == MemoryKind.HOST) {
+      kept.copyTo(receive.address(), size);
       recycle();
       return LaneStatus.OK;
     }
     Cursor opened = framing.open(receive, true);
     boolean copied = opened != null && (arrived == 0 || opened.put(keptAddress(), arrived));
-    releaseBlock();
+    kept.release();
     if (opened != null && copied && arrived < size) {
       directTo(receive, opened);
       return framing.pending();
@@ -395,7 +399,7 @@ final class Body {
 
   /** Lets go of all but the bytes that the stream or the pipe will still bring. */
   private void abandon() {
-    releaseBlock();
+    kept.release();
     if (rendezvous != null) {
       takeRendezvous().drop();
     }
@@ -405,29 +409,14 @@ final class Body {
     recycleIfDone();
   }
 
-  private void store(long from, long count) {
-    if (size <= SHORT) {
-      if (few == null) {
-        few = MemorySegment.ofArray(new long[SHORT / Long.BYTES]);
-      }
-      MemorySegment.copy(NativeMemory.ALL, from, few, arrived, count);
-      return;
-    }
-    if (arrived == 0) {
-      block = takeBlock();
-    }
-    if (block != null) {
-      NativeMemory.copy(from, block.address() + arrived, count);
-    }
-  }
-
   private long keptAddress() {
-    return block != null ? block.address() : table.toNative(Objects.requireNonNull(few), arrived);
+    return kept.address(arrived, table.shortRoom());
   }
 
   private @Nullable Block takeBlock() {
     try {
-      return framing.pool.takeToKeep(size);
+      kept.use(framing.pool.takeToKeep(size));
+      return kept.block();
     } catch (OutOfMemoryError e) {
       comeFrom(Source.LOST);
       lane()
@@ -447,31 +436,6 @@ final class Body {
     recycleIfDone();
   }
 
-  private void endTarget(int status) {
-    framing.close(cursor);
-    cursor = null;
-    if (target != null) {
-      framing.complete(target, status);
-      target = null;
-    }
-  }
-
-  private void prefetched(int status) {
-    lane().countPrefetch(-1);
-    if (status != LaneStatus.OK) {
-      // Its send may have completed, so only the connection can report the loss.
-      lane().broke(status, null);
-      lose(UcxStatus.CONNECTION_RESET.code());
-      return;
-    }
-    comeFrom(Source.STREAM);
-    arrived = size;
-    if (target != null) {
-      endTarget(table.copy(keptAddress(), target));
-    }
-    recycleIfDone();
-  }
-
   private boolean isWhole() {
     return source() == Source.STREAM && arrived == size;
   }
@@ -484,15 +448,8 @@ final class Body {
 
   private void recycle() {
     unclaimed = false;
-    releaseBlock();
+    kept.release();
     table.recycle(this);
-  }
-
-  private void releaseBlock() {
-    if (block != null) {
-      block.release();
-      block = null;
-    }
   }
 
   private Pipe.Rendezvous takeRendezvous() {
@@ -512,37 +469,5 @@ final class Body {
   @SuppressWarnings("EnumOrdinal")
   private void comeFrom(Source next) {
     source = next.ordinal();
-  }
-
-  private final class Prefetch extends Transfer {
-    Prefetch(Block into, long length) {
-      memory = into;
-      address = into.address();
-      size = length;
-    }
-
-    @Override
-    public void completed(int status) {
-      Objects.requireNonNull(memory).release();
-      prefetched(status);
-    }
-
-    /** A receive that waits for it must not outlast the lane. */
-    @Override
-    public void tick() {
-      if (!lane().isAlive()) {
-        endTarget(UcxStatus.CONNECTION_RESET.code());
-      }
-    }
-
-    @Override
-    public boolean isAwaited() {
-      return target != null;
-    }
-
-    @Override
-    public void abandon(UcxException failure) {
-      endTarget(UcxStatus.CANCELED.code());
-    }
   }
 }

@@ -39,11 +39,11 @@ final class FrameDispatcher implements FrameReader.Handler {
     }
     return switch (type) {
       case FETCH, DECLINE ->
-          lane.offerAnswered(label, type == FrameType.FETCH)
+          lane.messages().offerAnswered(label, type == FrameType.FETCH)
               ? null
               : refuse("it answered an offer that was not made");
       case PIECE -> {
-        Body body = lane.pieceArrived(size);
+        Body body = lane.asked.pieceArrived(size);
         yield body != null ? body : refuse("it sent bytes that nobody asked for");
       }
       case BROUGHT -> brought(label, size);
@@ -122,7 +122,7 @@ final class FrameDispatcher implements FrameReader.Handler {
     boolean placed = (word & FrameType.PLACED) != 0;
     boolean inWindow = (word & FrameType.IN_WINDOW) != 0;
     int headerSize = FrameType.headerSize(word) - (placed ? Place.SIZE : 0);
-    if (placed ? headerSize < 0 || size <= Body.SHORT || !lane.sharesMemory() : inWindow) {
+    if (placed ? headerSize < 0 || size <= KeptBytes.SHORT || !lane.sharesMemory() : inWindow) {
       return refuse("it sent a malformed " + type);
     }
     Body body = framing.bodies.take().offered(lane, size, ++offersSeen);
@@ -138,7 +138,7 @@ final class FrameDispatcher implements FrameReader.Handler {
 
   private @Nullable Body brought(long offer, long size) {
     Pipe.Rendezvous announced = takeRendezvous(size);
-    Body body = announced == null ? null : lane.takeAsked(offer, size);
+    Body body = announced == null ? null : lane.asked.take(offer, size);
     if (announced != null && body != null) {
       body.comeBy(announced);
     } else if (announced != null) {
@@ -195,11 +195,11 @@ final class FrameDispatcher implements FrameReader.Handler {
     if (part == null) {
       return refuse("it reached outside the regions that it may use");
     }
+    framing.pending();
     if (!writes) {
-      lane.getArrived(part);
+      lane.writer().answer(part);
       return null;
     }
-    framing.pending();
     Cursor cursor = framing.open(part, true);
     if (cursor == null) {
       framing.complete(part, UcxStatus.INVALID_ADDRESS.code());

@@ -2,6 +2,7 @@ package dev.ucxjava.internal.lane.framed;
 
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
+import dev.ucxjava.internal.lane.Gathering;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Transfer;
 import dev.ucxjava.internal.memory.MemoryOwner;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * cost the peer far less than one each; a peer that keeps up never makes a frame wait for another.
  * Bodies that were asked for go in pieces, which take turns with the frames.
  */
-final class FrameWriter {
+final class FrameWriter implements Gathering {
   private static final long PIECE_SIZE = 512 << 10;
 
   /** Far more than an honest peer can ask for at once. */
@@ -27,6 +28,7 @@ final class FrameWriter {
   private final Framing framing;
   private final Pipe pipe;
   private final Pipe.Ends lane;
+  private final Chunk chunk;
   private final Chain<Outgoing> frames = new Chain<>();
   private final Chain<Outgoing> answers = new Chain<>();
 
@@ -36,9 +38,6 @@ final class FrameWriter {
   /** The frame that has been begun, and is in none of the chains. */
   private @Nullable Outgoing current;
 
-  private @Nullable Scratch chunk;
-  private long chunkStart;
-  private long chunkEnd;
   private long written;
   private long broughtSaid;
   private long broughtTaken;
@@ -69,6 +68,7 @@ final class FrameWriter {
     this.framing = framing;
     this.pipe = pipe;
     this.lane = lane;
+    this.chunk = new Chunk(pipe.chunkSize());
   }
 
   boolean isIdle() {
@@ -87,27 +87,26 @@ final class FrameWriter {
   }
 
   boolean isGathering() {
-    return state == State.GATHERING
-        && chunkEnd + FrameType.HEAD_SIZE + Pipe.LONGEST_TAGGED <= pipe.chunkSize();
+    return state == State.GATHERING && chunk.room() >= FrameType.HEAD_SIZE + Pipe.LONGEST_TAGGED;
   }
 
-  @Nullable Transfer batch() {
+  @Override
+  public @Nullable Transfer batch() {
     return batch == null ? null : batch.transfer;
   }
 
-  int beginBatch(Transfer transfer) {
+  @Override
+  public int beginBatch(Transfer transfer) {
     batch = prepare(0, 0, 0, 0);
     batch.transfer = transfer;
     return framing.pending();
   }
 
-  /** Adds a short frame to the batch. */
-  void gather(long word, long label, long address, long size) {
-    long at = chunkAddress() + chunkEnd;
-    NativeMemory.putLong(at, word);
-    NativeMemory.putLong(at + Long.BYTES, label);
-    NativeMemory.copy(address, at + FrameType.HEAD_SIZE, size);
-    chunkEnd += FrameType.HEAD_SIZE + size;
+  @Override
+  public void addTagged(long tag, long address, long size) {
+    chunk.appendWord(FrameType.TAG.word(0, size));
+    chunk.appendWord(tag);
+    chunk.append(address, size);
     burst++;
   }
 
@@ -149,7 +148,6 @@ final class FrameWriter {
   /** Ends the transfer once all earlier frames have been written. Returns a {@link LaneStatus}. */
   int mark(Transfer flush) {
     Outgoing marker = prepare(0, 0, 0, 0);
-
     marker.headLeft = 0;
     return post(marker, flush);
   }
@@ -187,10 +185,7 @@ final class FrameWriter {
       end(current, status);
       current = null;
     }
-    if (chunk != null) {
-      chunk.release();
-      chunk = null;
-    }
+    chunk.release();
   }
 
   private int send(Outgoing frame, Transfer body) {
@@ -223,7 +218,6 @@ final class FrameWriter {
     frame.label = label;
     frame.header = header;
     frame.operand = operand;
-
     frame.headLeft = FrameType.HEAD_SIZE + (long) FrameType.headerSize(word);
     frame.bodyLeft = 0;
     frame.laterPieces = 0;
@@ -266,7 +260,7 @@ final class FrameWriter {
   private void stopGathering() {
     state = State.WRITING;
     if (batch != null) {
-      batch.endsAt = written + chunkEnd;
+      batch.endsAt = written + chunk.size();
       gathered.add(batch.node);
       batch = null;
     }
@@ -282,16 +276,15 @@ final class FrameWriter {
 
   private void pump() {
     while (state == State.WRITING) {
-      if (chunkStart == chunkEnd) {
+      if (chunk.size() == 0) {
         fillChunk();
       }
       long count;
       Outgoing frame = current;
       if (state != State.WRITING) {
         return;
-      } else if (chunk != null && chunkStart < chunkEnd) {
-        count =
-            pipe.write(chunk.address() + chunkStart, chunkEnd - chunkStart, chunk, frame != null);
+      } else if (chunk.size() > 0) {
+        count = chunk.writeTo(pipe, frame != null);
       } else if (frame != null) {
         count = writeInPlace(frame);
       } else {
@@ -317,8 +310,8 @@ final class FrameWriter {
   /** Accounts for bytes that the pipe has taken, from the chunk or else from the current body. */
   private void took(long count) {
     written += count;
-    if (chunkStart < chunkEnd) {
-      chunkStart += count;
+    if (chunk.size() > 0) {
+      chunk.skip(count);
     } else if (count > 0 && current != null) {
       passBody(current, count);
     }
@@ -331,9 +324,8 @@ final class FrameWriter {
 
   /** Fills the chunk, up to a body that is better written from its place. */
   private void fillChunk() {
-    chunkStart = 0;
-    chunkEnd = 0;
-    while (chunkEnd < pipe.chunkSize() && state == State.WRITING) {
+    chunk.clear();
+    while (chunk.room() > 0 && state == State.WRITING) {
       Outgoing frame = current != null ? current : takeNext();
       if (frame == null) {
         return;
@@ -347,9 +339,8 @@ final class FrameWriter {
         if (span > pipe.largestCopy() && !(frame.cursor.isWindow() && pipe.mayKeepBytes())) {
           return;
         }
-        long count = Math.min(span, pipe.chunkSize() - chunkEnd);
-        NativeMemory.copy(frame.cursor.address(), chunkAddress() + chunkEnd, count);
-        chunkEnd += count;
+        long count = Math.min(span, chunk.room());
+        chunk.append(frame.cursor.address(), count);
         passBody(frame, count);
       } else {
         leave(frame);
@@ -359,24 +350,22 @@ final class FrameWriter {
 
   /** Returns false if the head has to wait for the next chunk. */
   private boolean gatherHead(Outgoing frame) {
-    long at = chunkAddress() + chunkEnd;
-    long room = pipe.chunkSize() - chunkEnd;
     int headerSize = FrameType.headerSize(frame.word);
-    long count;
-    if (frame.headLeft > headerSize) {
-      if (room < FrameType.HEAD_SIZE + Long.BYTES) {
-        return false;
-      }
-      NativeMemory.putLong(at, frame.word);
-      NativeMemory.putLong(at + Long.BYTES, frame.label);
-      NativeMemory.putLong(at + FrameType.HEAD_SIZE, frame.operand);
-      count = frame.header == 0 ? frame.headLeft : FrameType.HEAD_SIZE;
+    if (frame.headLeft <= headerSize) {
+      long count = Math.min(frame.headLeft, chunk.room());
+      chunk.append(frame.header + headerSize - frame.headLeft, count);
+      frame.headLeft -= count;
+    } else if (chunk.room() < FrameType.HEAD_SIZE + Long.BYTES) {
+      return false;
     } else {
-      count = Math.min(frame.headLeft, room);
-      NativeMemory.copy(frame.header + headerSize - frame.headLeft, at, count);
+      chunk.appendWord(frame.word);
+      chunk.appendWord(frame.label);
+      frame.headLeft = headerSize;
+      if (frame.header == 0 && headerSize > 0) {
+        chunk.appendWord(frame.operand);
+        frame.headLeft = 0;
+      }
     }
-    chunkEnd += count;
-    frame.headLeft -= count;
     if (frame.headLeft == 0 && frame.bodyLeft == 0) {
       leave(frame);
     }
@@ -430,7 +419,7 @@ final class FrameWriter {
     if (frame.laterPieces > 0) {
       answers.addBefore(frame.node, answers.head());
     } else {
-      frame.endsAt = written + chunkEnd - chunkStart;
+      frame.endsAt = written + chunk.size();
       gathered.add(frame.node);
     }
   }
@@ -458,12 +447,5 @@ final class FrameWriter {
     } else if (transfer != null) {
       framing.complete(transfer, status);
     }
-  }
-
-  private long chunkAddress() {
-    if (chunk == null) {
-      chunk = new Scratch(pipe.chunkSize());
-    }
-    return chunk.address();
   }
 }

@@ -4,16 +4,13 @@ import dev.ucxjava.Delivery;
 import dev.ucxjava.DeviceRoute;
 import dev.ucxjava.Transport;
 import dev.ucxjava.UcxStatus;
+import dev.ucxjava.internal.lane.Gathering;
 import dev.ucxjava.internal.lane.Instalments;
 import dev.ucxjava.internal.lane.Lane;
 import dev.ucxjava.internal.lane.LaneStatus;
 import dev.ucxjava.internal.lane.Mapping;
 import dev.ucxjava.internal.lane.RemoteMemory;
 import dev.ucxjava.internal.lane.Transfer;
-import dev.ucxjava.internal.log.Log;
-import dev.ucxjava.internal.memory.Gift;
-import dev.ucxjava.internal.memory.Place;
-import dev.ucxjava.internal.memory.SharedPages;
 import dev.ucxjava.internal.os.NativeMemory;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -26,38 +23,29 @@ import org.jspecify.annotations.Nullable;
  * {@link Pipe}. A subclass finds the pipe, and says so with {@link #open}.
  */
 public abstract class FramedLane implements Lane, Pipe.Ends {
-  /** Below this, no way from a device is slow enough to be worth a word. */
-  private static final long SMALLEST_ROUTED = 256 << 10;
-
-  /** With a longer header, a placed offer fits no slot of a shared-memory queue. */
-  private static final int WORTH_TRYING = 48;
-
   /** Each list of ranges may hold a window of pinned memory. */
   private static final int LISTS_IN_FLIGHT = 16;
+
+  final AskedBodies asked = new AskedBodies();
 
   private final Framing framing;
   private final FrameDispatcher dispatcher;
   private final FrameReader reader;
-
-  private final Offers offers;
-
-  /** The bodies that we have asked for, in the order in which their pieces come. */
-  private final ArrayDeque<Body> asked = new ArrayDeque<>();
 
   private final ArrayDeque<Transfer> flushes = new ArrayDeque<>();
   private @Nullable User user;
   private @Nullable Instalments lists;
   private @Nullable Pipe pipe;
   private @Nullable FrameWriter writer;
+  private @Nullable MessageWriter messages;
   private @Nullable Transfer readyWait;
-  private @Nullable DeviceRoute stagedRoute;
 
   private int prefetches;
   private boolean cut;
 
   protected FramedLane(Framing framing) {
     this.framing = framing;
-    this.offers = new Offers(framing);
+
     this.dispatcher = new FrameDispatcher(framing, this);
     this.reader = new FrameReader(framing, dispatcher);
   }
@@ -66,6 +54,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   protected final void open(Pipe chosen) {
     pipe = chosen;
     writer = new FrameWriter(framing, chosen, this);
+    messages = new MessageWriter(framing, chosen, writer, this);
     reader.start();
     if (readyWait != null) {
       framing.complete(readyWait, LaneStatus.OK);
@@ -109,23 +98,8 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   }
 
   @Override
-  public final boolean isGathering() {
-    return writer().isGathering();
-  }
-
-  @Override
-  public final @Nullable Transfer batch() {
-    return writer().batch();
-  }
-
-  @Override
-  public final int beginBatch(Transfer batch) {
-    return writer().beginBatch(batch);
-  }
-
-  @Override
-  public final void gatherTagged(long tag, long address, long size) {
-    writer().gather(FrameType.TAG.word(0, size), tag, address, size);
+  public final @Nullable Gathering gathering() {
+    return writer().isGathering() ? writer : null;
   }
 
   @Override
@@ -136,97 +110,23 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   @Override
   public final boolean prefersOffer(Transfer send) {
-    // Fetching a device's bytes to the host, before their receive is known, would waste the GPU.
-    return (send.size() >= framing.smallestOffer && !(send.memory() instanceof Gift))
-        || (framing.devices.isOnDevice(send) && pipe().prefersRendezvous(send.size(), true));
+    return messages().prefersOffer(send);
   }
 
   @Override
   public final int sendTagged(Transfer send, long tag, boolean synchronous) {
-    return synchronous
-        ? offer(send, FrameType.TAG_OFFER.word(0, send.size()), tag, 0)
-        : sendWhole(send, FrameType.TAG.word(0, send.size()), tag, 0, true);
+    return messages().send(send, tag, 0, 0, synchronous ? Delivery.RENDEZVOUS : Delivery.AUTOMATIC);
   }
 
   @Override
   public final int sendMessage(
       Transfer send, int id, long header, long headerSize, Delivery delivery) {
-    return delivery == Delivery.RENDEZVOUS
-        ? offer(send, FrameType.MESSAGE_OFFER.word(headerSize, send.size()), 0, header)
-        : sendWhole(
-            send,
-            FrameType.MESSAGE.word(headerSize, send.size()),
-            0,
-            header,
-            delivery != Delivery.EAGER);
+    return messages().send(send, 0, header, headerSize, delivery);
   }
 
   @Override
   public final int sendDeferred(Transfer send, long tag, long header, long headerSize) {
-    FrameType type = header == 0 ? FrameType.TAG_OFFER : FrameType.MESSAGE_OFFER;
-    return offer(send, type.word(headerSize, send.size()) | FrameType.DEFERRED, tag, header);
-  }
-
-  private int check(Transfer send) {
-    if (!framing.devices.isProvided() && framing.devices.isOnDevice(send)) {
-      return UcxStatus.INVALID_ADDRESS.code();
-    }
-    return send.size() > FrameType.LARGEST_BODY ? UcxStatus.EXCEEDS_LIMIT.code() : LaneStatus.OK;
-  }
-
-  private int offer(Transfer send, long word, long label, long header) {
-    int status = check(send);
-    if (status != LaneStatus.OK) {
-      return status;
-    }
-    if (!show(send, word, label, header)) {
-      offers.add(send);
-      writer().sayCopy(word, label, header);
-    }
-    return framing.pending();
-  }
-
-  /** Makes an offer that says where its body lies, if the peer can read it there. */
-  private boolean show(Transfer send, long word, long label, long header) {
-    int headerSize = FrameType.headerSize(word);
-    long whole = framing.headerRoom();
-    if (!sharesMemory() || !offers.isWorthShowing(send) || !offers.show(send, whole + headerSize)) {
-      return false;
-    }
-    offers.add(send);
-    NativeMemory.copy(header, whole, headerSize);
-    long placed = FrameType.withPlace(word);
-    if (headerSize > WORTH_TRYING
-        || !writer().tryWrite(placed, label, whole, headerSize + (long) Place.SIZE)) {
-      writer().sayCopy(placed, label, whole);
-    }
-    return true;
-  }
-
-  private int sendWhole(Transfer send, long word, long label, long header, boolean mayAnnounce) {
-    int refusal = check(send);
-    if (refusal != LaneStatus.OK) {
-      return refusal;
-    }
-    FrameType offer = header == 0 ? FrameType.TAG_OFFER : FrameType.MESSAGE_OFFER;
-    if (mayAnnounce
-        && send.size() >= SharedPages.SMALLEST_WORTH_SHARING
-        && show(
-            send,
-            offer.word(FrameType.headerSize(word), send.size()) | FrameType.IN_WINDOW,
-            label,
-            header)) {
-      return framing.pending();
-    }
-    boolean byRendezvous =
-        mayAnnounce && pipe().prefersRendezvous(send.size(), framing.devices.isOnDevice(send));
-    int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
-    if (status >= LaneStatus.OK) {
-      writer().sayCopy(word | FrameType.BY_RENDEZVOUS, label, header);
-      return status;
-    }
-    noteIfStaged(send);
-    return writer().send(word, label, header, 0, send);
+    return messages().defer(send, tag, header, headerSize);
   }
 
   @Override
@@ -313,9 +213,10 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     if (unfinished != null && !asked.contains(unfinished)) {
       unfinished.lose(cancelled);
     }
-    asked.forEach(body -> body.lose(cancelled));
-    asked.clear();
-    offers.failAll(cancelled);
+    asked.loseAll(cancelled);
+    if (messages != null) {
+      messages.failOffers(cancelled);
+    }
     flushes.forEach(flush -> framing.complete(flush, cancelled));
     flushes.clear();
     if (readyWait != null) {
@@ -332,9 +233,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   @Override
   public final Optional<DeviceRoute> deviceRoute() {
-    return stagedRoute != null || pipe == null
-        ? Optional.ofNullable(stagedRoute)
-        : pipe.deviceRoute();
+    return messages == null ? Optional.empty() : messages.deviceRoute();
   }
 
   @Override
@@ -426,11 +325,6 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     say(FrameType.FETCH, offer);
   }
 
-  /** The next pieces that nothing earlier has asked for are that body's. */
-  final void expect(Body body) {
-    asked.add(body);
-  }
-
   final int flushRegions(Transfer flush) {
     flushes.add(flush);
     say(FrameType.FLUSH, 0);
@@ -441,43 +335,14 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
     return Objects.requireNonNull(writer);
   }
 
+  final MessageWriter messages() {
+    return Objects.requireNonNull(messages);
+  }
+
   final void decline(long offer) {
     if (isAlive()) {
       say(FrameType.DECLINE, offer);
     }
-  }
-
-  /** The peer has asked for an offer's body, or declined it. Returns false if there is none. */
-  final boolean offerAnswered(long number, boolean wanted) {
-    Transfer send = offers.answered(number, wanted);
-    if (send != null && wanted) {
-      answer(number, send);
-    } else if (send != null) {
-      framing.complete(send, LaneStatus.OK);
-    }
-    return send != null;
-  }
-
-  /** The body that a piece of that size is for, or null if none is owed so much. */
-  final @Nullable Body pieceArrived(long size) {
-    Body body = asked.peek();
-    if (body == null || size == 0 || size > body.missing()) {
-      return null;
-    }
-    return size == body.missing() ? asked.remove() : body;
-  }
-
-  /** The body that was asked for with that number, which no piece will follow for; or null. */
-  final @Nullable Body takeAsked(long offer, long size) {
-    Body body =
-        asked.stream().filter(each -> each.awaitsAllOf(offer, size)).findFirst().orElse(null);
-    asked.remove(body);
-    return body;
-  }
-
-  final void getArrived(Transfer part) {
-    framing.pending();
-    writer().answer(part);
   }
 
   /** Returns false if no flush waits for it. */
@@ -491,42 +356,5 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   final void say(FrameType type, long label) {
     writer().say(type.word(0, 0), label, 0, 0);
-  }
-
-  private void answer(long offer, Transfer send) {
-    long size = send.size();
-    boolean byRendezvous = pipe().prefersRendezvous(size, framing.devices.isOnDevice(send));
-    int status = byRendezvous ? startRendezvous(send) : UcxStatus.UNSUPPORTED.code();
-    if (status >= LaneStatus.OK) {
-      framing.passOn(send, status);
-      writer().sayBrought(offer, size);
-    } else {
-      noteIfStaged(send);
-      writer().answer(send);
-    }
-  }
-
-  private int startRendezvous(Transfer send) {
-    stagedRoute = null;
-    return pipe().startRendezvous(send);
-  }
-
-  private void noteIfStaged(Transfer send) {
-    long size = send.size();
-    if (size < SMALLEST_ROUTED
-        || !framing.devices.isOnDevice(send)
-        || (stagedRoute != null && stagedRoute.size() == size)) {
-      return;
-    }
-    boolean first = stagedRoute == null;
-    stagedRoute =
-        new DeviceRoute(
-            size,
-            "pieces through pinned memory, over " + transports(),
-            Optional.of(DeviceCopier.NO_LANE));
-    if (first) {
-      Log.info(
-          "To " + this + ", " + stagedRoute + ". This is logged once; see Endpoint.deviceRoute().");
-    }
   }
 }

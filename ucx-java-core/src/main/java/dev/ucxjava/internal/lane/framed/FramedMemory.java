@@ -81,7 +81,7 @@ record FramedMemory(Framing framing, FramedLane lane, Instalments lists, long le
     }
     Body body = framing.bodies.take().streaming(lane, get.size());
     body.directTo(get, cursor);
-    lane.expect(body);
+    lane.asked.add(body);
     return framing.pending();
   }
 }
