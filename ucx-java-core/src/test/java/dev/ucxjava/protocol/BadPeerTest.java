@@ -44,8 +44,8 @@ class BadPeerTest {
   private static final int REGION_SIZE = 4096;
   private static final long LEASE = 1;
 
-  private final Host host =
-      new Host(builder -> builder.receiveWindow(WINDOW).maxMessageSize(LARGEST));
+  private final LibrarySide host =
+      new LibrarySide(builder -> builder.receiveWindow(WINDOW).maxMessageSize(LARGEST));
 
   @AfterEach
   void close() {
@@ -162,7 +162,7 @@ class BadPeerTest {
 
   @Test
   void aBodyThatIsLargerThanTheWindowMustBeOffered() {
-    try (var unlimited = new Host();
+    try (var unlimited = new LibrarySide();
         var peer = SocketPeer.connect(unlimited.address, NOTHING)) {
       peer.socket.write(WireFrame.head(WireFrame.TAG, 0, peer.hello.word(2) + 1, 1));
       assertThat(unlimited.reasonForCutting(peer)).contains("more than the window");

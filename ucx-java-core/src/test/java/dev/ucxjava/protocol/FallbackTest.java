@@ -1,6 +1,6 @@
 package dev.ucxjava.protocol;
 
-import static dev.ucxjava.protocol.Host.pattern;
+import static dev.ucxjava.protocol.LibrarySide.pattern;
 import static dev.ucxjava.protocol.RawSocket.NOTHING;
 import static dev.ucxjava.protocol.RawSocket.join;
 import static dev.ucxjava.protocol.RawSocket.words;
@@ -32,7 +32,7 @@ class FallbackTest {
   /** The log has each slow-down once for a process, so this needs one of its own. */
   static final class TwoPeersWithAnotherUcx {
     public static void main(String[] arguments) throws InterruptedException {
-      try (var host = new Host()) {
+      try (var host = new LibrarySide()) {
         for (int i = 0; i < 2; i++) {
           try (var socket = RawSocket.dial(host.address)) {
             Opening.asClient(socket, NOTHING, withAnotherUcx(host));
@@ -57,7 +57,7 @@ class FallbackTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void whicheverSideRequiresUcxTheConnectFailsWithTheCause(boolean thisSide) {
-    try (var host = new Host();
+    try (var host = new LibrarySide();
         var door = new RawSocket.Door()) {
       Identity other = withAnotherUcx(host);
       var connecting = host.builder().requireUcx(thisSide).build().connect(door.address());
@@ -76,7 +76,7 @@ class FallbackTest {
 
   @Test
   void aServerThatRequiresUcxAcceptsNoClientWithoutIt() {
-    try (var host = new Host(builder -> builder.requireUcx(true));
+    try (var host = new LibrarySide(builder -> builder.requireUcx(true));
         var client = RawSocket.dial(host.address)) {
       assertThat(Opening.asClient(client, NOTHING, Identity.WITHOUT_UCX).flags()).isOne();
       assertThat(client.readToEnd()).isEmpty();
@@ -85,7 +85,7 @@ class FallbackTest {
 
   @Test
   void aPeerWithoutUcxIsNoFallBack() {
-    try (var host = new Host();
+    try (var host = new LibrarySide();
         var socket = RawSocket.dial(host.address)) {
       Opening.asClient(socket, NOTHING, Identity.WITHOUT_UCX);
       checkTheSocketCarriesData(host, socket);
@@ -95,7 +95,7 @@ class FallbackTest {
 
   @Test
   void aPeerMayFallBackInPlaceOfItsTicket() {
-    try (var host = new Host();
+    try (var host = new LibrarySide();
         var socket = beginTrial(host)) {
       socket.write(Opening.record(Opening.FALL_BACK, "no\nroom".getBytes(UTF_8)));
       Opening.readRecord(socket, Opening.FALL_BACK);
@@ -106,7 +106,7 @@ class FallbackTest {
 
   @Test
   void aTrialThatGetsNoAnswerEndsAfterHalfOfTheConnectTimeout() {
-    try (var host = new Host(builder -> builder.connectTimeout(Duration.ofSeconds(4)));
+    try (var host = new LibrarySide(builder -> builder.connectTimeout(Duration.ofSeconds(4)));
         var socket = beginTrial(host)) {
       assertThat(new String(Opening.readRecord(socket, Opening.FALL_BACK), UTF_8))
           .contains("half of the connectTimeout");
@@ -125,7 +125,7 @@ class FallbackTest {
     byte[] forged = join(words(5), new byte[] {100, 0, 0, 0}, pattern(100, 1));
     NativeMemory.view(region.address(), forged.length, Arena.global())
         .copyFrom(MemorySegment.ofArray(forged));
-    try (var host = new Host();
+    try (var host = new LibrarySide();
         var socket = beginTrial(host)) {
       byte[] rest = join(words(inASegment ? region.id() : -1), pattern(100, 1));
       socket.write(Opening.record(Opening.TICKET, words(5, 0, 0, 1), rest));
@@ -138,19 +138,19 @@ class FallbackTest {
     }
   }
 
-  private static RawSocket beginTrial(Host host) {
+  private static RawSocket beginTrial(LibrarySide host) {
     RawSocket socket = RawSocket.dial(host.address);
     Opening.asClient(socket, NOTHING, host.neighbour());
     assertThat(Opening.readRecord(socket, Opening.TICKET)).hasSize(4 * Long.BYTES + Integer.BYTES);
     return socket;
   }
 
-  private static Identity withAnotherUcx(Host host) {
+  private static Identity withAnotherUcx(LibrarySide host) {
     Identity neighbour = host.neighbour();
     return new Identity(1, neighbour.neighbourhood(), 99, neighbour.lanes(), 0);
   }
 
-  private static void checkTheSocketCarriesData(Host host, RawSocket socket) {
+  private static void checkTheSocketCarriesData(LibrarySide host, RawSocket socket) {
     var peer = new SocketPeer(socket);
     Endpoint endpoint = host.nextAccepted();
     assertThat(endpoint.transports()).extracting(Transport::name).containsExactly("socket");
@@ -159,7 +159,7 @@ class FallbackTest {
     peer.closeInOrder();
   }
 
-  private static List<String> problemsOf(Host host) {
+  private static List<String> problemsOf(LibrarySide host) {
     return host.context.slowdowns().stream()
         .filter(slowdown -> slowdown.kind() == Slowdown.Kind.FALLBACK_TO_SOCKET)
         .map(Slowdown::problem)

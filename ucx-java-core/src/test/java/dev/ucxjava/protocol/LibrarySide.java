@@ -30,7 +30,7 @@ import java.util.function.UnaryOperator;
  * Closing checks that the bystander is still served, that the test has seen every accept, and that
  * nothing is left behind. No timeout is short enough to end a test's wait, unless the test sets it.
  */
-final class Host implements AutoCloseable {
+final class LibrarySide implements AutoCloseable {
   /** The id whose requests are answered with their header. */
   static final int ECHO = 9;
 
@@ -44,11 +44,11 @@ final class Host implements AutoCloseable {
   private final Queue<Endpoint> accepted = new ConcurrentLinkedQueue<>();
   private final List<Endpoint> all = new CopyOnWriteArrayList<>();
 
-  Host() {
+  LibrarySide() {
     this(UnaryOperator.identity());
   }
 
-  Host(UnaryOperator<Worker.Builder> settings) {
+  LibrarySide(UnaryOperator<Worker.Builder> settings) {
     // With RDMA the lanes that a forged introduction can name would differ from host to host.
     context = Context.builder().option("TLS", "sm").remoteMemory(true).build();
     worker = settings.apply(builder()).build();

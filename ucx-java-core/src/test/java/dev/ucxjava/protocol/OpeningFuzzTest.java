@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Timeout;
 class OpeningFuzzTest {
   private final Noise noise = new Noise();
   private final CapturedLog log = new CapturedLog();
-  private final Host host = new Host();
+  private final LibrarySide host = new LibrarySide();
   private final RawSocket.Door door = new RawSocket.Door();
   private final Set<String> outcomes = new HashSet<>();
 

@@ -43,7 +43,8 @@ class ProtocolFuzzTest {
   @Test
   void noFrameHarmsTheWorkerItsMemoryOrItsOtherPeers() throws InterruptedException {
     try (var log = new CapturedLog();
-        var host = new Host(builder -> builder.maxMessageSize(1 << 20).receiveWindow(256 << 10));
+        var host =
+            new LibrarySide(builder -> builder.maxMessageSize(1 << 20).receiveWindow(256 << 10));
         Arena arena = host.context.newArena()) {
       host.worker.onMessage(0, message -> message.receive().thenAccept(Buffer::close));
       List<MemorySegment> guards = new ArrayList<>();
@@ -69,7 +70,7 @@ class ProtocolFuzzTest {
         .doesNotContain("could not be served");
   }
 
-  private void playRound(Host host, RemoteKey key, MemorySegment target) {
+  private void playRound(LibrarySide host, RemoteKey key, MemorySegment target) {
     List<CompletableFuture<?>> futures = new ArrayList<>();
     Endpoint endpoint;
     try (var peer = SocketPeer.connect(host.address, NOTHING)) {
@@ -118,7 +119,7 @@ class ProtocolFuzzTest {
     byte[] body =
         noise.bytes((int) noise.oneOf(0, 1, 96, 97, FETCHED_SIZE, FETCHED_SIZE, 20_000, 100_000));
     long offset = noise.below(REGION_SIZE / 8) * 8L;
-    int id = (int) noise.oneOf(0, 1, Host.ECHO);
+    int id = (int) noise.oneOf(0, 1, LibrarySide.ECHO);
     WireFrame message =
         switch (noise.below(3)) {
           case 0 -> WireFrame.tagged(noise.oneOf(1, 2, 3, replyTag), body);

@@ -1,6 +1,6 @@
 package dev.ucxjava.protocol;
 
-import static dev.ucxjava.protocol.Host.pattern;
+import static dev.ucxjava.protocol.LibrarySide.pattern;
 import static dev.ucxjava.protocol.RawSocket.NOTHING;
 import static dev.ucxjava.protocol.RawSocket.join;
 import static dev.ucxjava.testing.Waits.await;
@@ -27,7 +27,7 @@ class SecretTest {
   /** It claims every lane, so that a server which let it in would send a ticket. */
   private static final byte[] CLAIM = new Identity(1, 0, 0, 7, 0).encode();
 
-  private final Host host = new Host(builder -> builder.secret(SECRET));
+  private final LibrarySide host = new LibrarySide(builder -> builder.secret(SECRET));
 
   @AfterEach
   void close() {

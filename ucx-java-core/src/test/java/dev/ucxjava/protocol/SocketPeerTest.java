@@ -1,7 +1,7 @@
 package dev.ucxjava.protocol;
 
-import static dev.ucxjava.protocol.Host.bytesOf;
-import static dev.ucxjava.protocol.Host.pattern;
+import static dev.ucxjava.protocol.LibrarySide.bytesOf;
+import static dev.ucxjava.protocol.LibrarySide.pattern;
 import static dev.ucxjava.protocol.RawSocket.NOTHING;
 import static dev.ucxjava.protocol.RawSocket.join;
 import static dev.ucxjava.protocol.RawSocket.words;
@@ -40,7 +40,8 @@ class SocketPeerTest {
     0, 1, 64, 65, 5000, 70_000, (1 << 20) - 1, 1 << 20, 3_000_001
   };
 
-  private final Host host = new Host(builder -> builder.secret(SECRET).receiveWindow(1 << 20));
+  private final LibrarySide host =
+      new LibrarySide(builder -> builder.secret(SECRET).receiveWindow(1 << 20));
 
   @AfterEach
   void close() {
@@ -98,7 +99,8 @@ class SocketPeerTest {
         });
     try (var peer = SocketPeer.connect(host.address, SECRET)) {
       Endpoint endpoint = host.nextAccepted();
-      peer.send(WireFrame.request(Host.ECHO, WireFrame.replyTag(1), pattern(20, 1), NOTHING));
+      peer.send(
+          WireFrame.request(LibrarySide.ECHO, WireFrame.replyTag(1), pattern(20, 1), NOTHING));
       WireFrame reply = peer.receive();
       assertThat(reply.label()).isEqualTo(WireFrame.replyTag(1));
       assertThat(reply.body()).isEqualTo(pattern(20, 1));

@@ -34,7 +34,7 @@ class StrangerTest {
   private static final String VERSION_1_REQUEST =
       "36000000000000000000000000000000030000000000000021406176616a2d78";
 
-  private final Host host = new Host();
+  private final LibrarySide host = new LibrarySide();
 
   @AfterEach
   void close() {

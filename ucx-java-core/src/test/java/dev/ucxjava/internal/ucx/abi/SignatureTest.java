@@ -3,7 +3,6 @@ package dev.ucxjava.internal.ucx.abi;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.ucxjava.internal.bindings.ucp.Ucp;
-import dev.ucxjava.internal.bindings.uct.Uct;
 import dev.ucxjava.internal.loader.UcxLibrary;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
@@ -30,7 +29,7 @@ class SignatureTest {
     Method descriptor =
         name.endsWith("_t")
             ? Class.forName(Ucp.class.getPackageName() + "." + name).getMethod("descriptor")
-            : (name.startsWith("uct_") ? Uct.class : Ucp.class).getMethod(name + "$descriptor");
+            : Ucp.class.getMethod(name + "$descriptor");
     return (FunctionDescriptor) descriptor.invoke(null);
   }
 
