@@ -5,7 +5,9 @@ import static dev.ucxjava.testing.Waits.await;
 import static dev.ucxjava.testing.Waits.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.RemoteKey;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Bytes;
@@ -15,6 +17,7 @@ import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -42,6 +45,29 @@ class ResourceTest {
 
       Waits.until("descriptors are closed", () -> Processes.descriptors(SELF) <= descriptors);
       Waits.until("segments are detached", () -> Processes.sharedSegments(SELF) <= segments);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOpenRegionKeepsNothingOfClientsThatWereCutOff(Route route) {
+    try (Context context = route.builder().remoteMemory(true).build()) {
+      Worker owner = context.newWorker();
+      List<WeakReference<Endpoint>> accepted = new CopyOnWriteArrayList<>();
+      var listener = owner.listen(Pair.ANY_PORT, end -> accepted.add(new WeakReference<>(end)));
+      RemoteKey key = owner.allocateRegion(4096).key();
+      Worker client = context.newWorker();
+      for (int i = 0; i < 12; i++) {
+        Endpoint endpoint = await(client.connect(listener.localAddress()));
+        await(endpoint.attach(key));
+        endpoint.abort();
+      }
+      Waits.until(
+          "all but the few that spare objects remember are collected",
+          () -> {
+            System.gc();
+            return accepted.stream().filter(end -> end.refersTo(null)).count() >= 8;
+          });
     }
   }
 

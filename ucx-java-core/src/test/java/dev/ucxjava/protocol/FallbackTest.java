@@ -19,10 +19,14 @@ import dev.ucxjava.internal.os.SharedSegment;
 import dev.ucxjava.protocol.Opening.Identity;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.ChildProcess;
+import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -115,6 +119,28 @@ class FallbackTest {
     }
   }
 
+  @Test
+  void aPeerThatHasLeftATrialIsNotToldOfItsTimeout() throws InterruptedException {
+    Duration timeout = Duration.ofSeconds(2);
+    try (var host = new LibrarySide();
+        var poller = host.builder().connectTimeout(timeout).buildPoller()) {
+      var address = poller.listen(Pair.ANY_PORT).localAddress();
+      Identity neighbour = host.neighbour();
+      var trial =
+          CompletableFuture.supplyAsync(
+              () -> beginTrial(address, neighbour), Thread::startVirtualThread);
+      Waits.until("the trial has begun", () -> !poller.progress() && trial.isDone());
+      Thread.sleep(100);
+      poller.progress();
+
+      await(trial).close();
+      Thread.sleep(timeout.dividedBy(2));
+      poller.progress();
+
+      Waits.until("it is forgotten", () -> !poller.progress() && poller.stats().endpoints() == 0);
+    }
+  }
+
   /**
    * UCX would abort on the address. A region is a segment like this one, and a peer can fill it.
    */
@@ -139,8 +165,12 @@ class FallbackTest {
   }
 
   private static RawSocket beginTrial(LibrarySide host) {
-    RawSocket socket = RawSocket.dial(host.address);
-    Opening.asClient(socket, NOTHING, host.neighbour());
+    return beginTrial(host.address, host.neighbour());
+  }
+
+  private static RawSocket beginTrial(InetSocketAddress address, Identity neighbour) {
+    RawSocket socket = RawSocket.dial(address);
+    Opening.asClient(socket, NOTHING, neighbour);
     assertThat(Opening.readRecord(socket, Opening.TICKET)).hasSize(4 * Long.BYTES + Integer.BYTES);
     return socket;
   }

@@ -67,6 +67,7 @@ public final class Connection implements Lane.User {
   private int lostWith;
 
   private @Nullable String lossReason;
+  private int stepsSinceLoss;
 
   /** Whether the user has closed it, and so wants nothing more from it. */
   private volatile boolean released;
@@ -192,7 +193,19 @@ public final class Connection implements Lane.User {
     }
   }
 
-  void endAsLost() {
+  /**
+   * Ends a lost connection once its lane has nothing left, as news of a disconnect overtakes the
+   * messages in a queue. {@code dry} says that this step found nothing on any lane.
+   */
+  void advanceLoss(boolean dry) {
+    // The step that brought the news may have looked at the lane just before.
+    boolean laneIsDry = stepsSinceLoss++ > 0 && lane.hasRunDry();
+    if (dry || laneIsDry || stepsSinceLoss >= Connections.MOST_STEPS_AFTER_LOSS) {
+      endAsLost();
+    }
+  }
+
+  private void endAsLost() {
     if (lostWith == UcxStatus.NO_MEMORY.code()) {
       Heap.requireRoom();
     }

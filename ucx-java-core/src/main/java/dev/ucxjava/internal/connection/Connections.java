@@ -25,7 +25,7 @@ public final class Connections {
   public static final int MOST = 0x7fff;
 
   /** More steps than a shared-memory queue has entries. */
-  private static final int MOST_STEPS_AFTER_LOSS = 4096;
+  static final int MOST_STEPS_AFTER_LOSS = 4096;
 
   private final Settings settings;
   private final Clock clock;
@@ -49,7 +49,7 @@ public final class Connections {
 
   private long nextDrop = Clock.NEVER;
   private long lastId;
-  private int stepsSinceLoss;
+  private int stepsSinceCut;
 
   /** {@code messageDropper} throws away a connection's messages that nobody has claimed. */
   public Connections(
@@ -111,27 +111,27 @@ public final class Connections {
     return !closing.isEmpty();
   }
 
-  /** Whether anything waits for a step that finds nothing to do. */
+  /** Whether a lost connection or a cut lane waits for further steps. */
   public boolean anyEnding() {
     return !lost.isEmpty() || !uncut.isEmpty();
   }
 
-  /**
-   * Moves each close on. Ends the lost connections, once the network has run dry: news of a
-   * disconnect overtakes the messages that wait in a shared-memory queue.
-   */
+  /** Moves each close on, and ends the lost connections whose lanes have run dry. */
   public void tend(boolean dry) {
     closing.removeIf(Connection::hasEnded);
     for (int i = 0; i < closing.size(); i++) {
       closing.get(i).advanceClose();
     }
-    if (!anyEnding() || (!dry && ++stepsSinceLoss < MOST_STEPS_AFTER_LOSS)) {
-      return;
+    for (Chain.Node<Connection> node = lost.head(); node != null; ) {
+      Connection connection = node.item;
+      node = node.next();
+      connection.advanceLoss(dry);
     }
-    stepsSinceLoss = 0;
-    lost.toList().forEach(Connection::endAsLost);
-    while (!uncut.isEmpty()) {
-      uncut.removeLast().finishCut();
+    if (!uncut.isEmpty() && (dry || ++stepsSinceCut >= MOST_STEPS_AFTER_LOSS)) {
+      stepsSinceCut = 0;
+      while (!uncut.isEmpty()) {
+        uncut.removeLast().finishCut();
+      }
     }
   }
 

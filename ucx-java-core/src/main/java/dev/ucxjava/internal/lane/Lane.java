@@ -108,6 +108,14 @@ public interface Lane {
   /** Whether the peer may still write to our regions, although the lane has been cut. */
   boolean letsWritesOutlive();
 
+  /**
+   * Whether the last step has read all that this broken lane had left. False if it cannot tell its
+   * own bytes from those of other lanes.
+   */
+  default boolean hasRunDry() {
+    return false;
+  }
+
   /** Closes once the peer has what was sent. It cannot be hurried afterwards. */
   default int close(Transfer close) {
     throw new UnsupportedOperationException("this lane has no close of its own");

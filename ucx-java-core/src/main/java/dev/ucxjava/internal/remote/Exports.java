@@ -47,11 +47,15 @@ public final class Exports {
     boolean hasUnseenUsers;
 
     /** The lanes of peers that were cut off while they had a lease, and may still write. */
-    final List<Lane> cutOff = new ArrayList<>();
+    final Set<Lane> cutOff = new HashSet<>();
 
     Export(RegionMemory memory, Consumer<@Nullable UcxException> onClosed) {
       this.memory = memory;
       this.onClosed = onClosed;
+    }
+
+    void forgetHarmlessLanes() {
+      cutOff.removeIf(lane -> !lane.letsWritesOutlive());
     }
   }
 
@@ -175,8 +179,9 @@ public final class Exports {
     Connection connection = holder.connection();
     for (long number : List.copyOf(holder.numbers())) {
       Export export = leases.get(new Lease(connection, number));
-      if (export != null && !export.cutOff.contains(connection.lane())) {
+      if (export != null) {
         export.cutOff.add(connection.lane());
+        export.forgetHarmlessLanes();
         export.memory.noteHolderCutOff();
       }
       releaseArrived(connection, number);
@@ -211,7 +216,7 @@ public final class Exports {
       }
       return;
     }
-    export.cutOff.removeIf(lane -> !lane.letsWritesOutlive());
+    export.forgetHarmlessLanes();
     if (export.cutOff.isEmpty() && !export.hasUnseenUsers) {
       retire(export);
     } else {

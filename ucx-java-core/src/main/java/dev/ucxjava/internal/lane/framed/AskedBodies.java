@@ -33,7 +33,9 @@ final class AskedBodies {
   }
 
   void loseAll(int status) {
-    bodies.forEach(body -> body.lose(status));
-    bodies.clear();
+    while (!bodies.isEmpty()) {
+      bodies.element().lose(status);
+      bodies.remove();
+    }
   }
 }

@@ -87,6 +87,10 @@ final class FrameReader {
     return state == State.BEHIND;
   }
 
+  boolean hasStopped() {
+    return state == State.STOPPED;
+  }
+
   /** Takes a tag message that has come outside the stream, unless that has to be read first. */
   boolean deliverAtOnce(long tag, long address, long size) {
     if (state != State.READING || bodyLeft > 0 || !backlog.isEmpty()) {

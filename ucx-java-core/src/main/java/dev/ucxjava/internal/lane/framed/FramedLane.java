@@ -198,6 +198,11 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
   }
 
   @Override
+  public final boolean hasRunDry() {
+    return pipe == null || reader.hasStopped() || (!reader.isBehind() && pipe.hasRunDry());
+  }
+
+  @Override
   public final boolean cut() {
     if (cut) {
       return true;
@@ -209,11 +214,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
       writer().close(cancelled);
     }
     closed();
-    Body unfinished = reader.close();
-    if (unfinished != null && !asked.contains(unfinished)) {
-      unfinished.lose(cancelled);
-    }
-    asked.loseAll(cancelled);
+    loseBodies(reader.close());
     if (messages != null) {
       messages.failOffers(cancelled);
     }
@@ -310,10 +311,7 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   final void giveUp(UcxStatus status, @Nullable String reason) {
     broke(status.code(), reason);
-    Body unfinished = reader.stop();
-    if (unfinished != null && unfinished.cursor() != null && !asked.contains(unfinished)) {
-      unfinished.lose(UcxStatus.CANCELED.code());
-    }
+    loseBodies(reader.stop());
   }
 
   final void countPrefetch(int count) {
@@ -356,5 +354,13 @@ public abstract class FramedLane implements Lane, Pipe.Ends {
 
   final void say(FrameType type, long label) {
     writer().say(type.word(0, 0), label, 0, 0);
+  }
+
+  /** The reader has stopped, in the middle of that body if any, and will fill none. */
+  private void loseBodies(@Nullable Body unfinished) {
+    if (unfinished != null && !asked.contains(unfinished)) {
+      unfinished.lose(UcxStatus.CANCELED.code());
+    }
+    asked.loseAll(UcxStatus.CANCELED.code());
   }
 }

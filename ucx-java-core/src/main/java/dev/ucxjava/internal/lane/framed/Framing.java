@@ -94,15 +94,17 @@ public final class Framing {
     if (!due) {
       return copied;
     }
-    due = false;
-    for (int left = gathering.size(); left > 0; left--) {
-      gathering.remove().flushGathered();
+    try {
+      for (int left = gathering.size(); left > 0; left--) {
+        gathering.remove().flushGathered();
+      }
+      for (int left = behind.size(); left > 0; left--) {
+        behind.remove().catchUp();
+      }
+      readFromNeighbours();
+    } finally {
+      due = !(gathering.isEmpty() && behind.isEmpty() && copying.isEmpty() && unasked.isEmpty());
     }
-    for (int left = behind.size(); left > 0; left--) {
-      behind.remove().catchUp();
-    }
-    readFromNeighbours();
-    due |= !copying.isEmpty() || !unasked.isEmpty();
     return true;
   }
 

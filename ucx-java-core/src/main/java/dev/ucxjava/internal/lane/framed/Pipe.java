@@ -137,6 +137,11 @@ public interface Pipe {
     return null;
   }
 
+  /** As {@link Lane#hasRunDry}. */
+  default boolean hasRunDry() {
+    return false;
+  }
+
   default boolean letsWritesOutlive() {
     return false;
   }

@@ -87,7 +87,7 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
   void tick(long now) {
     phaseBegan = phaseBegan < 0 ? now : phaseBegan;
     try {
-      if (phase != null) {
+      if (phase != null && records != null) {
         phase.tick(now - phaseBegan);
       }
     } catch (Refusal e) {

@@ -78,6 +78,11 @@ final class SocketPipe implements Pipe, Phase {
     return TRANSPORTS;
   }
 
+  @Override
+  public boolean hasRunDry() {
+    return socket.descriptor() < 0;
+  }
+
   /** The lane closes the socket. */
   @Override
   public void close() {}

@@ -57,6 +57,7 @@ final class Hub implements PlainNetwork.MessageSink {
   /** The regions of the neighbour's that need the UCP worker, and may outlast their connection. */
   private int keys;
 
+  private boolean wasIdle;
   private boolean destroyed;
 
   Hub(LaneKind kind, UcxContext context) {
@@ -133,6 +134,7 @@ final class Hub implements PlainNetwork.MessageSink {
   boolean progress() {
     if (behind != null) {
       if (behind.isBehind()) {
+        wasIdle = false;
         return false;
       }
       behind = null;
@@ -141,7 +143,13 @@ final class Hub implements PlainNetwork.MessageSink {
     while (!worked && !uncut.isEmpty()) {
       uncut.removeLast().finishCut();
     }
+    wasIdle = !worked;
     return worked;
+  }
+
+  /** Whether its last {@link #progress} found nothing waiting. */
+  boolean wasIdle() {
+    return wasIdle;
   }
 
   void closeUnused() {

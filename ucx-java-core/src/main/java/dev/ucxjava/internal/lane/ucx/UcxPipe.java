@@ -285,6 +285,11 @@ public final class UcxPipe implements Pipe {
         : null;
   }
 
+  @Override
+  public boolean hasRunDry() {
+    return hub.wasIdle();
+  }
+
   /** An adapter takes the peer's writes until the endpoint that all pipes share is closed. */
   @Override
   public boolean letsWritesOutlive() {
