@@ -308,7 +308,7 @@ public final class Worker implements AutoCloseable {
     private Duration peerTimeout = Duration.ofSeconds(30);
     private Duration stallWarning = Duration.ofSeconds(30);
     private long maxMessageSize = Long.MAX_VALUE;
-    private long receiveWindow = 32 << 20;
+    private long receiveWindow;
     private long sendQueueLimit = 128 << 20;
     private byte[] secret = new byte[0];
     private boolean requireUcx;
@@ -319,6 +319,8 @@ public final class Worker implements AutoCloseable {
 
     Builder(ContextCore context) {
       this.context = context;
+      // The pool has a quarter for windows, and one can take more than its size.
+      this.receiveWindow = Math.clamp(context.payloads().pool().limit() / 8, 1, 32 << 20);
     }
 
     /** What the worker speaks; {@link Wire#MANAGED} by default. */
@@ -397,9 +399,9 @@ public final class Worker implements AutoCloseable {
     }
 
     /**
-     * How much memory one peer's untaken messages may use here; 32 MiB by default. A message counts
-     * 512 bytes more than its size. Past that, bodies stay with the peer until there is room or a
-     * receive wants them. Managed wire only.
+     * How much memory one peer's untaken messages may use here; by default 32 MiB, or an eighth of
+     * the pool's limit if that is less. A message counts 512 bytes more than its size. Past that,
+     * bodies stay with the peer until there is room or a receive wants them. Managed wire only.
      */
     public Builder receiveWindow(long bytes) {
       this.receiveWindow = Bounds.size("receiveWindow", bytes);

@@ -8,14 +8,19 @@ import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Reconnector;
 import dev.ucxjava.Wire;
+import dev.ucxjava.Worker;
 import dev.ucxjava.testing.Route;
 import dev.ucxjava.testing.Waits;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -49,6 +54,37 @@ class HeapTest {
         requests.forEach(Waits::await);
       }
       await(Peer.echo(await(server.endpoint()))).close();
+    }
+  }
+
+  /** A class whose initialiser met a full heap would be unusable for good. */
+  @ParameterizedTest
+  @EnumSource
+  void aServerThatHasAnsweredOnceInitialisesNothingInOrderToFailOrClose(
+      Route route, @TempDir Path folder) throws IOException {
+    Path log = folder.resolve("classes");
+    var child =
+        Peer.prepare(route, Wire.MANAGED, Peer.NEVER, Peer.NEVER)
+            .jvmOptions("-Xlog:class+init=info:file=" + log);
+    try (var peer = new Peer(child);
+        Context context = route.context()) {
+      var address =
+          new InetSocketAddress("127.0.0.1", Integer.parseInt(peer.ask("listen 127.0.0.1")));
+      Worker worker = context.newWorker();
+      Endpoint aborted = await(worker.connect(address));
+      await(Peer.echo(aborted)).close();
+      int before = Files.readAllLines(log).size();
+
+      var _ = Peer.echo(aborted);
+      aborted.abort();
+      Endpoint closed = await(worker.connect(address));
+      await(Peer.echo(closed)).close();
+      await(closed.closeAsync());
+
+      assertThat(Files.readAllLines(log).stream().skip(before))
+          .filteredOn(line -> line.contains("Initializing 'dev/ucxjava/internal/"))
+          .filteredOn(line -> !line.contains("(no method)"))
+          .isEmpty();
     }
   }
 

@@ -46,6 +46,7 @@ public final class ContextCore implements Networks {
     this.ucx = new UcxContexts(options, remoteMemory, new BufferPool(poolLimit));
     this.slowdowns = ucx.slowdowns();
     this.payloads = ucx.payloads();
+    FailurePaths.prepare();
   }
 
   /** Closes the members side by side, so that each can answer the others' goodbyes. */

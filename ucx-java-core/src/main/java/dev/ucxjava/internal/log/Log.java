@@ -103,6 +103,8 @@ public final class Log {
       }
       if (writer == null || !writer.isAlive()) {
         writer = Thread.ofPlatform().daemon().name("ucx-log").start(Log::write);
+        // A writer that ran out of heap has left the hook in place.
+        holdExit(false);
         holdExit(true);
       }
     }

@@ -50,6 +50,10 @@ public final class BufferPool {
     return size > Slabs.LARGEST ? size : Slabs.capacity(Slabs.sizeClass(size));
   }
 
+  public long limit() {
+    return budget.limit;
+  }
+
   /** A block for the library's own needs, which something else bounds. */
   public synchronized Block take(long size) {
     return take(size, Use.OTHER);

@@ -9,6 +9,9 @@ import java.lang.invoke.MethodHandles;
 
 /** What the callers of native method handles share. */
 public final class Linkage {
+  /** The JDK specialises a method handle at its 128th call. */
+  private static final int CALLS_UNTIL_SETTLED = 160;
+
   private Linkage() {}
 
   /** What to throw for the checked {@code Throwable} that a method handle declares. */
@@ -19,13 +22,24 @@ public final class Linkage {
     return thrown instanceof RuntimeException e ? e : new IllegalStateException(thrown);
   }
 
-  /** A function pointer, valid for good, to a static method of the lookup's class. */
+  /**
+   * A function pointer, valid for good, to a static method of the lookup's top-level class. The
+   * method must do nothing if all its arguments are 0.
+   *
+   * <p>The JDK allocates in a stub's first calls, and ends the JVM if the heap is full then. So
+   * those calls are made here. They count only once the method's class is initialised, which is why
+   * a nested class has to hold the pointer.
+   */
   public static MemorySegment upcall(
       MethodHandles.Lookup lookup, String method, FunctionDescriptor descriptor) {
     try {
-      MethodHandle target =
-          lookup.findStatic(lookup.lookupClass(), method, descriptor.toMethodType());
-      return Linker.nativeLinker().upcallStub(target, descriptor, Arena.global());
+      Class<?> owner = lookup.ensureInitialized(lookup.lookupClass().getNestHost());
+      MethodHandle target = lookup.findStatic(owner, method, descriptor.toMethodType());
+      MemorySegment stub = Linker.nativeLinker().upcallStub(target, descriptor, Arena.global());
+      for (int i = 0; i < CALLS_UNTIL_SETTLED; i++) {
+        SystemCall.callWithZeros(stub);
+      }
+      return stub;
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(method, e);
     }

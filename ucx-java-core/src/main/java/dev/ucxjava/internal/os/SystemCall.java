@@ -56,6 +56,11 @@ enum SystemCall {
   private final MemorySegment function =
       Linker.nativeLinker().defaultLookup().findOrThrow(name().toLowerCase(Locale.ROOT));
 
+  /** Calls any function that takes words. Those after the sixth are undefined. */
+  static void callWithZeros(MemorySegment function) {
+    var _ = invoke(function, ERRNO.get(), 0, 0, 0, 0, 0);
+  }
+
   int call(long first) {
     return call(first, 0, 0, 0, 0);
   }
@@ -67,19 +72,25 @@ enum SystemCall {
   /** Returns the result, which must fit an int, or {@code -errno}. */
   int call(long first, long second, long third, long fourth, long fifth) {
     MemorySegment errno = ERRNO.get();
-    int result = (int) invoke(errno, first, second, third, fourth, fifth);
+    int result = (int) invoke(function, errno, first, second, third, fourth, fifth);
     return result < 0 ? -errno.get(JAVA_INT, 0) : result;
   }
 
   /** For a function that returns a pointer, or -1. Returns that or {@code -errno}. */
   long callForAddress(long first, long second, long third) {
     MemorySegment errno = ERRNO.get();
-    long result = invoke(errno, first, second, third, 0, 0);
+    long result = invoke(function, errno, first, second, third, 0, 0);
     return result == -1 ? -errno.get(JAVA_INT, 0) : result;
   }
 
-  private long invoke(
-      MemorySegment errno, long first, long second, long third, long fourth, long fifth) {
+  private static long invoke(
+      MemorySegment function,
+      MemorySegment errno,
+      long first,
+      long second,
+      long third,
+      long fourth,
+      long fifth) {
     try {
       return (long) CALL.invokeExact(function, errno, first, second, third, fourth, fifth, 0L);
     } catch (Throwable e) {

@@ -29,7 +29,7 @@ enum EarlyLinking implements Runnable {
   WORKER {
     @Override
     void link() throws IllegalAccessException {
-      initialize(List.of(UcpWorker.class, Upcalls.class, UcpStreams.class));
+      initialize(List.of(UcpWorker.class, Upcalls.Stubs.class, UcpStreams.class));
     }
   },
   CONNECTION {

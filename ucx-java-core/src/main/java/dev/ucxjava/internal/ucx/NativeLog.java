@@ -106,6 +106,9 @@ final class NativeLog {
   /** Runs on any thread, UCX's own included, so it only queues. */
   private static int log(
       long file, int line, long function, int level, long component, long format, long arguments) {
+    if (format == 0) {
+      return 0;
+    }
     try {
       int errno = errno();
       if (level == Ucp.UCS_LOG_LEVEL_FATAL()) {

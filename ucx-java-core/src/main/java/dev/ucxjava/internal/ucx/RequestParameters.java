@@ -26,8 +26,8 @@ public final class RequestParameters {
   private final Struct receiving;
 
   RequestParameters(long workerKey) {
-    this.sending = new Struct(workerKey, Upcalls.SENT.address());
-    this.receiving = new Struct(workerKey, Upcalls.RECEIVED.address());
+    this.sending = new Struct(workerKey, Upcalls.Stubs.SENT.address());
+    this.receiving = new Struct(workerKey, Upcalls.Stubs.RECEIVED.address());
   }
 
   public long forSending(int slot, BufferType type, int flags) {

@@ -84,7 +84,7 @@ public final class UcpEndpoint {
         parameters,
         detectFailure ? Ucp.UCP_ERR_HANDLING_MODE_PEER() : Ucp.UCP_ERR_HANDLING_MODE_NONE());
     MemorySegment handler = ucp_ep_params.err_handler(parameters);
-    ucp_err_handler.cb(handler, Upcalls.FAILED);
+    ucp_err_handler.cb(handler, Upcalls.Stubs.FAILED);
     ucp_err_handler.arg(handler, MemorySegment.ofAddress(worker.key));
     MemorySegment out = arena.allocate(ADDRESS);
     Status.check("creating an endpoint", Ucp.ucp_ep_create(worker.handle, parameters, out));

@@ -46,7 +46,7 @@ public final class UcpListener {
           Ucp.UCP_LISTENER_PARAM_FIELD_SOCK_ADDR() | Ucp.UCP_LISTENER_PARAM_FIELD_CONN_HANDLER());
       SocketAddresses.write(address, ucp_listener_params.sockaddr(parameters), arena);
       MemorySegment handler = ucp_listener_params.conn_handler(parameters);
-      ucp_listener_conn_handler.cb(handler, Upcalls.REQUESTED);
+      ucp_listener_conn_handler.cb(handler, Upcalls.Stubs.REQUESTED);
       ucp_listener_conn_handler.arg(handler, MemorySegment.ofAddress(worker.key | number));
       MemorySegment out = arena.allocate(ADDRESS);
       int status = Ucp.ucp_listener_create(worker.handle, parameters, out);

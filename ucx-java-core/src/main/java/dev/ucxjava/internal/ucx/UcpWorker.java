@@ -231,7 +231,7 @@ public final class UcpWorker {
       ucp_am_handler_param.flags(
           handler,
           Ucp.UCP_AM_FLAG_WHOLE_MSG() | (keepable ? Ucp.UCP_AM_FLAG_PERSISTENT_DATA() : 0));
-      ucp_am_handler_param.cb(handler, Upcalls.MESSAGE);
+      ucp_am_handler_param.cb(handler, Upcalls.Stubs.MESSAGE);
       ucp_am_handler_param.arg(handler, MemorySegment.ofAddress(key | id));
       Status.check(
           "registering active message id " + id,

@@ -97,7 +97,7 @@ final class RdmaBuffers {
     }
     countCopy(size);
     long buffer = BouncedBuffer.of(address, size, type);
-    return new RdmaBuffer(buffer, 1, BouncedBuffer.TYPE, () -> NativeMemory.free(buffer));
+    return new RdmaBuffer(buffer, 1, BouncedBuffer.Datatype.TYPE, () -> NativeMemory.free(buffer));
   }
 
   private @Nullable RdmaBuffer forAccess(

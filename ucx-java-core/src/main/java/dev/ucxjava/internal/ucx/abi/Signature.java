@@ -75,7 +75,7 @@ public enum Signature {
     return Linker.nativeLinker().downcallHandle(function, descriptor, options);
   }
 
-  /** A function pointer of this type, valid for good, to a static method of the lookup's class. */
+  /** A function pointer of this type, as from {@link Linkage#upcall}. */
   public MemorySegment upcall(MethodHandles.Lookup lookup, String method) {
     return Linkage.upcall(lookup, method, descriptor);
   }

@@ -13,18 +13,21 @@ import java.lang.invoke.MethodHandles;
  * is for every version, up to 1.22 at least.
  */
 public final class FreshRequests {
-  private static final MemorySegment CLEAR =
-      Signature.UCP_REQUEST_INIT_CALLBACK_T.upcall(MethodHandles.lookup(), "clear");
 
   /** The same for all contexts, and known before the first has a worker. */
   private static volatile long size;
+
+  private static final class Stub {
+    static final MemorySegment CLEAR =
+        Signature.UCP_REQUEST_INIT_CALLBACK_T.upcall(MethodHandles.lookup(), "clear");
+  }
 
   private FreshRequests() {}
 
   public static void askFor(MemorySegment parameters) {
     long fields = ucp_params.field_mask(parameters);
     ucp_params.field_mask(parameters, fields | Ucp.UCP_PARAM_FIELD_REQUEST_INIT());
-    ucp_params.request_init(parameters, CLEAR);
+    ucp_params.request_init(parameters, Stub.CLEAR);
   }
 
   public static void haveSize(long bytes) {

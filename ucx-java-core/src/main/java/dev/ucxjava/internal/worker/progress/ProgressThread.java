@@ -132,7 +132,7 @@ final class ProgressThread implements Runnable {
   static void report(Throwable failure) {
     try {
       Log.error("The worker's progress failed, and goes on", failure);
-    } catch (OutOfMemoryError expected) {
+    } catch (RuntimeException | Error expected) {
       // If it lasts, a later turn reports it.
     }
   }
