@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +36,29 @@ final class Futures {
   /** Fails that very future with a {@code TimeoutException} unless it ends in time. */
   static <T extends @Nullable Object> CompletableFuture<T> within(
       Duration limit, CompletableFuture<T> future) {
-    return future.orTimeout(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS);
+    unlessEndedWithin(limit, future, () -> future.completeExceptionally(new TimeoutException()));
+    return future;
+  }
+
+  /**
+   * Runs the action on a thread of its own. The JDK's timeouts share one thread, on which a user's
+   * continuation may be waiting for a close that needs this one.
+   */
+  static void unlessEndedWithin(Duration limit, CompletableFuture<?> future, Runnable action) {
+    CountDownLatch ended = new CountDownLatch(1);
+    onEnd(future, _ -> ended.countDown());
+    Thread.ofVirtual()
+        .name("ucx-python-timer")
+        .start(
+            () -> {
+              try {
+                if (!ended.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS)) {
+                  action.run();
+                }
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+            });
   }
 
   /** Gives what the starter throws as a failed future. */

@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -102,12 +101,16 @@ final class Outbox {
                     .formatted(Handshake.peerOf(endpoint), unfinishedCost)));
       }
       try {
-        parts.forEach(part -> sends.add(post.apply(part)));
-      } catch (RuntimeException | Error e) {
-        if (!sends.isEmpty()) {
-          // The peer would take the next message for the missing part.
-          endpoint.abort();
+        for (MemorySegment part : parts) {
+          CompletableFuture<?> send = post.apply(part);
+          if (send.isCompletedExceptionally() && endpoint.isOpen()) {
+            abortIfBegun(sends);
+            return CompletableFuture.failedFuture(send.exceptionNow());
+          }
+          sends.add(send);
         }
+      } catch (RuntimeException | Error e) {
+        abortIfBegun(sends);
         throw e;
       }
       messagesSent += parts.size();
@@ -117,15 +120,22 @@ final class Outbox {
     return Futures.all(sends).whenComplete((_, _) -> settle(cost, lingers)).copy();
   }
 
+  /** The peer would take the next message for the missing part. */
+  private void abortIfBegun(List<CompletableFuture<?>> sends) {
+    if (!sends.isEmpty()) {
+      endpoint.abort();
+    }
+  }
+
   private synchronized void settle(long cost, boolean lingers) {
     unfinishedCost -= cost;
     if (lingers) {
       lingerUntil = System.nanoTime() + LINGER.toNanos();
     }
     if (closed && unfinishedCost == 0) {
-      var _ =
-          drained.completeOnTimeout(
-              messagesSent, lingerUntil - System.nanoTime(), TimeUnit.NANOSECONDS);
+      long sent = messagesSent;
+      Futures.unlessEndedWithin(
+          Duration.ofNanos(lingerUntil - System.nanoTime()), drained, () -> drained.complete(sent));
     }
   }
 

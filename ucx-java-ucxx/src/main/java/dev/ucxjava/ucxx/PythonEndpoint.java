@@ -4,6 +4,7 @@ import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.BackPressureException;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.CloseTimeoutException;
+import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.Frame;
 import dev.ucxjava.FrameAllocator;
@@ -34,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * throws after part of it has gone, the connection is aborted.
  */
 public final class PythonEndpoint implements AutoCloseable {
+  private final Context context;
   private final Endpoint endpoint;
   private final Dialect dialect;
   private final Duration timeout;
@@ -47,7 +49,8 @@ public final class PythonEndpoint implements AutoCloseable {
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile Handshake.@Nullable Announcement peers;
 
-  PythonEndpoint(Endpoint endpoint, Dialect dialect, Duration timeout) {
+  PythonEndpoint(Context context, Endpoint endpoint, Dialect dialect, Duration timeout) {
+    this.context = context;
     this.endpoint = endpoint;
     this.dialect = dialect;
     this.timeout = timeout;
@@ -131,13 +134,14 @@ public final class PythonEndpoint implements AutoCloseable {
   }
 
   /**
-   * UCXX's {@code recv_multi}, into pooled host buffers that the caller closes.
+   * UCXX's {@code recv_multi}, into pooled host buffers that the caller closes. If the pool has no
+   * room for them all, the list is dropped.
    *
    * @throws UnsupportedOperationException for UCX-Py
    */
   public CompletableFuture<List<Buffer>> receiveMulti(PythonTag tag) {
     requireUcxx("recv_multi");
-    return sequences.receiveMulti(incoming(tag), part -> part.message().receive(), Buffer::close);
+    return sequences.receiveMulti(incoming(tag), part -> part.fetchPooled(context), Buffer::close);
   }
 
   /**

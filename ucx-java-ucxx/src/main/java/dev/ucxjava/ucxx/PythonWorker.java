@@ -16,6 +16,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,12 +30,14 @@ public final class PythonWorker implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(PythonWorker.class);
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(10);
 
+  private final Context context;
   private final Worker worker;
   private final Dialect dialect;
   private final Duration timeout;
   private final Map<Endpoint, PythonEndpoint> endpoints = new ConcurrentHashMap<>();
 
-  private PythonWorker(Worker worker, Dialect dialect, Duration timeout) {
+  private PythonWorker(Context context, Worker worker, Dialect dialect, Duration timeout) {
+    this.context = context;
     this.worker = worker;
     this.dialect = dialect;
     this.timeout = timeout;
@@ -42,26 +45,28 @@ public final class PythonWorker implements AutoCloseable {
 
   /** A worker with default settings, and a timeout of 10 s. */
   public static PythonWorker create(Context context, Dialect dialect) {
-    return create(context.workerBuilder(), dialect, DEFAULT_TIMEOUT);
+    return create(context, dialect, DEFAULT_TIMEOUT, UnaryOperator.identity());
   }
 
   /**
    * A worker with settings of its own.
    *
-   * @param settings whose wire, {@code connectTimeout}, {@code closeTimeout} and {@code
-   *     sendQueueLimit} this replaces
    * @param timeout the limit on a connect, on its handshake and on a close
+   * @param settings sets the worker up; this then replaces its wire, {@code connectTimeout}, {@code
+   *     closeTimeout} and {@code sendQueueLimit}
    */
-  public static PythonWorker create(Worker.Builder settings, Dialect dialect, Duration timeout) {
+  public static PythonWorker create(
+      Context context, Dialect dialect, Duration timeout, UnaryOperator<Worker.Builder> settings) {
     Objects.requireNonNull(dialect, "dialect");
     Worker worker =
         settings
+            .apply(context.workerBuilder())
             .wire(Wire.PLAIN)
             .connectTimeout(timeout)
             .closeTimeout(timeout)
             .sendQueueLimit(Long.MAX_VALUE)
             .build();
-    PythonWorker python = new PythonWorker(worker, dialect, timeout);
+    PythonWorker python = new PythonWorker(context, worker, dialect, timeout);
     worker.onMessage(Outbox.MESSAGE_ID, python::route);
     return python;
   }
@@ -130,7 +135,7 @@ public final class PythonWorker implements AutoCloseable {
 
   /** Before the handshake, since the peer's first active message may follow it at once. */
   private PythonEndpoint adopt(Endpoint endpoint) {
-    PythonEndpoint adopted = new PythonEndpoint(endpoint, dialect, timeout);
+    PythonEndpoint adopted = new PythonEndpoint(context, endpoint, dialect, timeout);
     endpoints.put(endpoint, adopted);
     Futures.onEnd(adopted.released(), _ -> endpoints.remove(endpoint));
     return adopted;

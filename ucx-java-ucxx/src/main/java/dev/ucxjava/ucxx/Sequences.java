@@ -2,6 +2,8 @@ package dev.ucxjava.ucxx;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import dev.ucxjava.Buffer;
+import dev.ucxjava.Context;
 import dev.ucxjava.Frame;
 import dev.ucxjava.FrameAllocator;
 import dev.ucxjava.TagMessage;
@@ -20,6 +22,19 @@ final class Sequences {
   record Part(Frame frame, TagMessage message) {
     CompletableFuture<MemorySegment> fetch(FrameAllocator allocator) {
       return message.receive(allocatorFor(frame, allocator));
+    }
+
+    /** It must not wait for room, which the other frames of its list may be holding. */
+    CompletableFuture<Buffer> fetchPooled(Context context) {
+      Buffer buffer = context.allocate(frame.size());
+      return Futures.attempt(() -> message.receiveInto(buffer.segment()))
+          .whenComplete(
+              (_, failure) -> {
+                if (failure != null) {
+                  buffer.close();
+                }
+              })
+          .thenApply(_ -> buffer);
     }
 
     void drop() {

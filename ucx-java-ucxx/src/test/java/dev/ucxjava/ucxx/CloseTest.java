@@ -64,6 +64,25 @@ class CloseTest {
     }
   }
 
+  /** The JDK runs that continuation on the one thread that fires its timeouts. */
+  @ParameterizedTest
+  @EnumSource
+  void aTimeoutsContinuationMayClose(Dialect dialect) {
+    try (Rig rig = new Rig(Route.TCP, dialect, Duration.ofSeconds(1)).accept()) {
+      var receive = rig.java.receiveObject(NONE);
+      var closed =
+          receive.handle(
+              (_, failure) -> {
+                rig.java.close();
+                return failure;
+              });
+
+      receive.orTimeout(10, TimeUnit.MILLISECONDS);
+
+      assertThat(await(closed)).isInstanceOf(TimeoutException.class);
+    }
+  }
+
   @ParameterizedTest
   @EnumSource
   void aPeerThatTakesNothingIsCutOff(Dialect dialect) {

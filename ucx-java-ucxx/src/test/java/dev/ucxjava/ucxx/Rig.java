@@ -36,9 +36,14 @@ final class Rig implements AutoCloseable {
   WirePeer python;
 
   Rig(Route route, Dialect dialect, Duration timeout) {
+    this(route.context(), dialect, timeout);
+  }
+
+  /** Takes the context over. */
+  Rig(Context context, Dialect dialect, Duration timeout) {
     this.dialect = dialect;
-    context = route.context();
-    worker = PythonWorker.create(context.workerBuilder(), dialect, timeout);
+    this.context = context;
+    worker = PythonWorker.create(context, dialect, timeout, builder -> builder);
     theirWorker = context.workerBuilder().wire(Wire.PLAIN).build();
     theirWorker.onMessage(
         0,

@@ -35,7 +35,8 @@ final class PythonStation implements Station {
     tag = python.tag(options);
     memory = options.newMemory(context);
     worker =
-        PythonWorker.create(options.workerBuilder(context), python.dialect(), options.timeout());
+        PythonWorker.create(
+            context, python.dialect(), options.timeout(), _ -> options.workerBuilder(context));
   }
 
   @Override
