@@ -33,6 +33,10 @@ final class Downloads {
 
   private final TransportConf conf;
   private final Executor blocking;
+
+  /** Half-fetched blocks free nothing, so they must never fill the pool between them. */
+  private final Throttle toMemory = new Throttle(Settings.POOL_LIMIT / 2);
+
   private final Throttle toDisk = new Throttle(MOST_TO_DISK);
 
   Downloads(TransportConf conf, Executor blocking) {
@@ -42,6 +46,10 @@ final class Downloads {
 
   /** The block's pieces, which the caller closes. */
   CompletableFuture<List<Buffer>> toMemory(Order order) {
+    return toMemory.submit(order.size(), () -> fetchPieces(order));
+  }
+
+  private static CompletableFuture<List<Buffer>> fetchPieces(Order order) {
     AtomicBoolean failed = new AtomicBoolean();
     BooleanSupplier wanted = () -> !failed.get() && order.wanted().getAsBoolean();
     List<CompletableFuture<Buffer>> pieces = new ArrayList<>();

@@ -5,34 +5,48 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Lets only so many asynchronous operations run at once, in order of arrival. For any thread. */
+/**
+ * Runs asynchronous operations in order of arrival, up to a total weight at once. For any thread.
+ */
 final class Throttle {
-  private final ArrayDeque<Runnable> waiting = new ArrayDeque<>();
-  private int free;
+  private record Turn(long weight, Runnable start) {}
+
+  private final ArrayDeque<Turn> waiting = new ArrayDeque<>();
+  private final long most;
+  private long running;
 
   /** One thread starts operations at a time, or those that end at once would deepen its stack. */
   private boolean starting;
 
-  Throttle(int most) {
-    free = most;
+  Throttle(long most) {
+    this.most = most;
   }
 
-  /** Starts the operation now or in its turn. If starting throws, the result fails with that. */
+  /** As the other, with a weight of 1. */
   <T extends @Nullable Object> CompletableFuture<T> submit(
       Supplier<CompletableFuture<T>> operation) {
+    return submit(1, operation);
+  }
+
+  /**
+   * Starts the operation now or in its turn, and alone if it is too heavy. If starting throws, the
+   * result fails with that.
+   */
+  <T extends @Nullable Object> CompletableFuture<T> submit(
+      long weight, Supplier<CompletableFuture<T>> operation) {
     CompletableFuture<Boolean> turn = new CompletableFuture<>();
     CompletableFuture<T> result =
-        turn.thenCompose(_ -> operation.get()).whenComplete((_, _) -> ended());
+        turn.thenCompose(_ -> operation.get()).whenComplete((_, _) -> ended(weight));
     synchronized (this) {
-      waiting.add(() -> turn.complete(true));
+      waiting.add(new Turn(weight, () -> turn.complete(true)));
     }
     startWaiting();
     return result;
   }
 
-  private void ended() {
+  private void ended(long weight) {
     synchronized (this) {
-      free++;
+      running -= weight;
     }
     startWaiting();
   }
@@ -50,11 +64,12 @@ final class Throttle {
   }
 
   private synchronized @Nullable Runnable next() {
-    if (free == 0 || waiting.isEmpty()) {
+    Turn next = waiting.peek();
+    if (next == null || (running > 0 && running + next.weight() > most)) {
       starting = false;
       return null;
     }
-    free--;
-    return waiting.remove();
+    running += next.weight();
+    return waiting.remove().start();
   }
 }

@@ -33,6 +33,28 @@ class ThrottleTest {
   }
 
   @Test
+  void aHeavyOperationIsNotPassedAndRunsAloneIfNeedBe() {
+    Throttle throttle = new Throttle(100);
+    List<CompletableFuture<String>> started = new ArrayList<>();
+    for (long weight : new long[] {50, 50, 500, 1}) {
+      throttle.submit(
+          weight,
+          () -> {
+            started.add(new CompletableFuture<>());
+            return started.getLast();
+          });
+    }
+    started.get(0).complete("");
+    assertThat(started).hasSize(2);
+
+    started.get(1).complete("");
+    assertThat(started).hasSize(3);
+
+    started.get(2).complete("");
+    assertThat(started).hasSize(4);
+  }
+
+  @Test
   void aLongQueueOfOperationsThatThrowIsWorkedOff() {
     Throttle throttle = new Throttle(1);
     CompletableFuture<String> first = new CompletableFuture<>();
