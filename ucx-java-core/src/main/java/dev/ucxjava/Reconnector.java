@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connection to one address that is made when it is first needed, and again whenever it has ended
- * or the peer is draining. Attempts are from 10 ms to 1 s apart, growing and at random. All methods
- * are for any thread.
+ * or the peer is draining. Attempts are from 10 ms to 1 s apart, growing and at random. An endpoint
+ * that it has replaced is closed once its connection has ended. All methods are for any thread.
  */
 public final class Reconnector implements AutoCloseable {
   private final Redialler<Endpoint> redialler;

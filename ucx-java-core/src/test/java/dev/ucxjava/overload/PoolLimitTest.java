@@ -6,11 +6,14 @@ import static java.lang.foreign.MemorySegment.NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.ucxjava.ActiveMessage;
 import dev.ucxjava.BackPressureException;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
+import dev.ucxjava.Delivery;
 import dev.ucxjava.Endpoint;
 import dev.ucxjava.FrameList;
+import dev.ucxjava.IncomingFrames;
 import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.TagFilter;
 import dev.ucxjava.TagMessage;
@@ -161,6 +164,15 @@ class PoolLimitTest {
       assertThat(failureOf(claimed.receive())).isInstanceOf(MessageTooLargeException.class);
       Bytes.check(await(claimed.receive(arena)), 13 * MIB, 1);
     }
+    client.frames().send(ID, List.of(Bytes.pattern(7 * MIB, 1), Bytes.pattern(7 * MIB, 2)));
+    try (IncomingFrames claimed = await(server.frames().claim(ID));
+        Arena arena = limited.newArena()) {
+      assertThat(failureOf(claimed.receive())).isInstanceOf(MessageTooLargeException.class);
+      Bytes.check(
+          await(claimed.receive(frame -> arena.allocate(frame.size()))).segments().getLast(),
+          7 * MIB,
+          2);
+    }
   }
 
   @ParameterizedTest
@@ -231,6 +243,41 @@ class PoolLimitTest {
                     .thenAccept(reply -> Bytes.checkAndClose(reply, 4 * MIB, 1)))
         .toList()
         .forEach(Waits::await);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCloseSendsTheReplyThatWaitedForRoom(Route route) {
+    connect(route);
+    worker.onMessage(ID, get -> get.reply(Bytes.pattern(MIB, 1)));
+    Buffer ballast = limited.allocate(LIMIT);
+    var reply = client.request(ID, NULL, NULL);
+    Waits.until("it waits", () -> worker.dump().contains("poolLimit"));
+
+    var closed = server.closeAsync();
+    ballast.close();
+
+    Bytes.checkAndClose(await(reply), MIB, 1);
+    await(closed);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void oneClientsTimeoutDoesNotEndAPublisher(Route route) {
+    connect(route);
+    var items = new Collector<Buffer>(Long.MAX_VALUE);
+    worker.publisher(ID, ActiveMessage::receive).subscribe(items);
+    client.send(ID, Bytes.pattern(12 * MIB, 0));
+    try (Buffer _ = await(server.receive(ID))) {
+      var given = client.sendMessage(ID, NULL, Bytes.pattern(MIB, 1), Delivery.CONFIRMED);
+      Waits.until("it waits", () -> worker.dump().contains("poolLimit"));
+      given.cancel(true);
+      Waits.until("it is given up", () -> !worker.dump().contains("poolLimit"));
+    }
+
+    client.sendMessage(ID, NULL, Bytes.pattern(100, 2));
+
+    Bytes.checkAndClose(await(items.first), 100, 2);
   }
 
   @ParameterizedTest

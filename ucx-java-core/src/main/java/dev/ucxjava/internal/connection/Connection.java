@@ -73,6 +73,7 @@ public final class Connection implements Lane.User {
   private volatile boolean released;
 
   private @Nullable UcxException failure;
+  private long leftoversKeptUntil = Clock.NEVER;
 
   private final Deadline opening;
   private @Nullable Deadline closing;
@@ -245,6 +246,8 @@ public final class Connection implements Lane.User {
     }
     state = State.ENDED;
     failure = cause;
+    leftoversKeptUntil =
+        cause == null ? Clock.NEVER : table.clock().after(table.settings().peerTimeout());
     table.ended(this);
     List.copyOf(subscribers).forEach(Subscriber::ended);
     for (Operation operation : pending.toList()) {
@@ -283,6 +286,11 @@ public final class Connection implements Lane.User {
   /** Whether a send could still go out. */
   public boolean takesSends() {
     return state == State.OPEN && lostWith == 0;
+  }
+
+  /** Whether this side has closed, and waits for the sends that it had taken. */
+  public boolean isDraining() {
+    return state == State.DRAINING && !isLost();
   }
 
   /** Whether its lane still carries anything, such as the messages of a close. */
@@ -329,6 +337,11 @@ public final class Connection implements Lane.User {
   /** Why it ended, or null if it has not or did so in order. */
   public @Nullable UcxException failure() {
     return failure;
+  }
+
+  /** What a failed peer left behind is kept for a while; what an orderly one did, until taken. */
+  public long leftoversKeptUntil() {
+    return leftoversKeptUntil;
   }
 
   /** The failure of an operation that the connection's end overtook. */
@@ -482,7 +495,7 @@ public final class Connection implements Lane.User {
     return state == State.CONFIRMED || state == State.PEER_CONFIRMED;
   }
 
-  private @Nullable String explainLoss() {
+  private String explainLoss() {
     if (lossReason != null) {
       return lossReason;
     }

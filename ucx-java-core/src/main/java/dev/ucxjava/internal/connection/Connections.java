@@ -180,8 +180,7 @@ public final class Connections {
       uncut.add(connection.lane());
     }
     if (connection.flow().heldMessages() > 0) {
-      // What a failed peer left behind is kept for a while; what an orderly one did, until taken.
-      long dropAt = failure == null ? Clock.NEVER : clock.after(settings.peerTimeout());
+      long dropAt = connection.leftoversKeptUntil();
       lingering.put(connection, dropAt);
       nextDrop = Math.min(nextDrop, dropAt);
     }

@@ -217,6 +217,7 @@ public final class Engine {
     connections.tick(elapsed);
     parts.exports().tick();
     parts.imports().tick();
+    parts.streams().tick();
     report.warnOfStalls(previous);
     poolQueue.stir();
     startedBeforeLastTick = startedAtLastTick;
@@ -256,7 +257,6 @@ public final class Engine {
     parts.exports().networkDestroyed();
     releaseTransfers.run();
     parts.transfers().sender().close();
-
     parts.streams().close();
   }
 

@@ -63,10 +63,11 @@ public final class Epoll {
 
   /** With no watcher, the descriptor only ends a sleep. */
   public void watch(int watchedDescriptor, int interest, @Nullable Watcher watcher) {
-    Errno.check("watching a descriptor", control(ADD, watchedDescriptor, interest));
+    // First, as the heap may be full.
     if (watchedDescriptor >= watchers.length) {
       watchers = Arrays.copyOf(watchers, 2 * watchedDescriptor + 1);
     }
+    Errno.check("watching a descriptor", control(ADD, watchedDescriptor, interest));
     watchers[watchedDescriptor] = watcher;
   }
 

@@ -12,6 +12,8 @@ import java.lang.foreign.ValueLayout;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.ByteOrder;
 
@@ -31,6 +33,17 @@ public final class SocketAddresses {
   public static void requireResolved(InetSocketAddress address) {
     if (address.isUnresolved()) {
       throw new IllegalArgumentException("unknown host " + address.getHostString());
+    }
+  }
+
+  /** Whether a client that has reached the address {@code own} did so from this host. */
+  public static boolean isOfThisHost(InetAddress client, InetAddress own) {
+    try {
+      return client.isLoopbackAddress()
+          || client.equals(own)
+          || NetworkInterface.getByInetAddress(client) != null;
+    } catch (SocketException e) {
+      return false;
     }
   }
 

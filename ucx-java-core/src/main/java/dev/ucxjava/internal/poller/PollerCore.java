@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** A poller's engine, its confinement to one thread, and its waiting and closing. */
 public final class PollerCore implements ContextCore.Member {
   private static final int STEPS_PER_ADVANCE = 1024;
+  private static final int MOST_VAIN_REFUSALS = 16;
 
   /** The owner has the engine whenever it runs. */
   private static final Executor DIRECTLY = Runnable::run;
@@ -46,6 +47,9 @@ public final class PollerCore implements ContextCore.Member {
 
   /** Closes that other threads have asked for. */
   private final ConcurrentLinkedQueue<Runnable> requests = new ConcurrentLinkedQueue<>();
+
+  /** How often in a row the network has refused to sleep, and then had nothing to do. */
+  private int vainRefusals;
 
   private volatile boolean woken;
   private volatile boolean closing;
@@ -302,8 +306,14 @@ public final class PollerCore implements ContextCore.Member {
   }
 
   private void rest(long nanos) {
-    // A nap cannot be cut short by a message, so it is only for a transfer that is stuck.
-    boolean rests = sleep.prepare() || (!engine.step() && engine.isTransferring());
+    // A nap cannot be cut short by a message, so it is only for a transfer or a writer that is
+    // stuck.
+    boolean armed = sleep.prepare();
+    vainRefusals = armed || engine.step() ? 0 : Math.min(vainRefusals + 1, MOST_VAIN_REFUSALS);
+    boolean rests =
+        armed
+            || vainRefusals == MOST_VAIN_REFUSALS
+            || (vainRefusals > 0 && engine.isTransferring());
     if (rests && !woken) {
       sleep.rest(nanos);
     } else {

@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.stream;
 
-import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.UcxException;
 import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.collections.Chain;
@@ -18,7 +17,6 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The receives of all frames of one list. Those that need the pool get their blocks together. */
@@ -50,10 +48,7 @@ public final class FrameFetch extends OperationGroup implements PoolQueue.Waiter
     this.manifest = manifest;
     this.segments = segments;
     this.owners = owners;
-    this.pooledSizes =
-        IntStream.range(0, owners.size())
-            .mapToLong(i -> owners.get(i) == null ? sizeOf(i) : 0)
-            .toArray();
+    this.pooledSizes = FrameLists.pooledSizes(manifest.frames(), owners);
     this.blocks = new Block[owners.size()];
   }
 
@@ -164,11 +159,6 @@ public final class FrameFetch extends OperationGroup implements PoolQueue.Waiter
   }
 
   private void start() {
-    String never = pool.whyNeverReceived(pooledSizes);
-    if (never != null) {
-      refuse(new MessageTooLargeException(describe() + " dropped them: " + never));
-      return;
-    }
     long total = Arrays.stream(pooledSizes).sum();
     boolean mayTry =
         total == 0 || manifest.from().hasEnded() || transfers.poolQueue().isOpenTo(total);
@@ -208,10 +198,7 @@ public final class FrameFetch extends OperationGroup implements PoolQueue.Waiter
         receiver.putBack(sender, manifest.frameTag(), block, sizeOf(i), manifest.order());
       }
     }
-    MemorySegment words = Manifest.encode(manifest.frameTag(), manifest.frames());
-    Block block = pool.take(words.byteSize());
-    block.segment(words.byteSize()).copyFrom(words);
-    receiver.putBack(sender, manifest.tag(), block, words.byteSize(), manifest.order());
+    FrameLists.putBack(transfers, manifest);
   }
 
   private long sizeOf(int index) {

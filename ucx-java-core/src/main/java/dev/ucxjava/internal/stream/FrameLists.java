@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,10 @@ public final class FrameLists {
 
   /** The manifest, and the frames that are not empty. For any thread. */
   public List<Part> partsOf(long frameTag, List<MemorySegment> frames) {
+    if (frames.size() > Manifest.MOST_FRAMES) {
+      throw new IllegalArgumentException(
+          "a list has at most " + Manifest.MOST_FRAMES + " frames, but this has " + frames.size());
+    }
     List<MemorySegment> messages = new ArrayList<>(frames);
     messages.addFirst(
         Manifest.encode(frameTag, frames.stream().map(FrameLists::describe).toList()));
@@ -62,7 +67,6 @@ public final class FrameLists {
   /** Reads what {@link #receiveManifest} has got, and throws if that is an ordinary message. */
   public Manifest manifestOf(ReceiveOperation received) {
     Block block = (Block) Objects.requireNonNull(received.memory());
-
     Manifest manifest =
         Manifest.decode(received, block.segment(received.size()), transfers.dialect());
     if (manifest == null) {
@@ -75,7 +79,14 @@ public final class FrameLists {
     return manifest;
   }
 
-  /** Fetches each frame into its segment, or into the pool if that has no owner. */
+  /** The size of each frame that has no owner and so goes to the pool, and 0 for the others. */
+  public static long[] pooledSizes(List<Frame> frames, List<@Nullable MemoryOwner> owners) {
+    return IntStream.range(0, owners.size())
+        .mapToLong(i -> owners.get(i) == null ? frames.get(i).size() : 0)
+        .toArray();
+  }
+
+  /** Fetches each frame into its segment, or into the pool, which must be large enough. */
   public FrameFetch fetch(
       Manifest manifest, List<MemorySegment> segments, List<@Nullable MemoryOwner> owners) {
     return FrameFetch.start(transfers, manifest, segments, owners);
@@ -84,6 +95,19 @@ public final class FrameLists {
   /** Throws the frames away as they arrive; their sender sees success. */
   public void drop(Manifest manifest) {
     drop(receiver, manifest);
+  }
+
+  /** Queues its message again, for the next receive. */
+  public void putBack(Manifest manifest) {
+    putBack(transfers, manifest);
+  }
+
+  static void putBack(Transfers transfers, Manifest manifest) {
+    MemorySegment words = Manifest.encode(manifest.frameTag(), manifest.frames());
+    Block block = transfers.payloads().pool().take(words.byteSize());
+    block.segment(words.byteSize()).copyFrom(words);
+    Connection sender = transfers.dialect().asSender(manifest.from());
+    transfers.receiver().putBack(sender, manifest.tag(), block, words.byteSize(), manifest.order());
   }
 
   static void drop(Receiver receiver, Manifest manifest) {

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param order the place of its message among all arrivals
  */
 public record Manifest(Connection from, long tag, long order, long frameTag, List<Frame> frames) {
+  /** Each costs its receiver an operation, and a peer chooses their number. */
+  static final int MOST_FRAMES = 65_536;
+
   /** "ucxjfrm1" in ASCII. */
   private static final long SIGNATURE = 0x316d72666a786375L;
 
@@ -45,6 +48,7 @@ public record Manifest(Connection from, long tag, long order, long frameTag, Lis
     long count = words.byteSize() / Long.BYTES;
     if (words.byteSize() % Long.BYTES != 0
         || count < PREFIX_WORDS
+        || count > PREFIX_WORDS + MOST_FRAMES
         || words.getAtIndex(WORD, 0) != SIGNATURE) {
       return null;
     }

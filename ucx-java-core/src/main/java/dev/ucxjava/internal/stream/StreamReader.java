@@ -119,6 +119,15 @@ abstract class StreamReader implements Subscriber {
     }
   }
 
+  final boolean discardIfOverdue() {
+    boolean overdue = operations.clock().hasPassed(connection.leftoversKeptUntil());
+    if (overdue) {
+      buffer.clear();
+      broken = connection.cutShort("reading the stream from " + connection);
+    }
+    return overdue;
+  }
+
   final @Nullable StreamRead oldestRead() {
     return reads.first();
   }

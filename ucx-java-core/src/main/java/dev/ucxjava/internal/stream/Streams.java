@@ -64,6 +64,13 @@ public abstract class Streams {
     return readerOf(from).read(into, memory, all);
   }
 
+  /** Drops the unread bytes of peers that failed a while ago. */
+  public final void tick() {
+    if (!leftovers.isEmpty()) {
+      leftovers.removeIf(StreamReader::discardIfOverdue);
+    }
+  }
+
   /** Drops the unread bytes, once the engine is closed. */
   public final void close() {
     leftovers.forEach(StreamReader::discard);

@@ -7,6 +7,7 @@ import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.connection.Outcome;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.Scattered;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +71,18 @@ public final class Requests {
       long offset,
       long size,
       @Nullable MemoryOwner memory) {
-    Operation send = sender.reply(to, WireFormat.replyTag(correlation), body, offset, size, memory);
+    return refuseIfFailed(
+        to,
+        correlation,
+        sender.reply(to, WireFormat.replyTag(correlation), body, offset, size, memory));
+  }
+
+  Operation delayedReply(Connection to, long correlation, Scattered copy) {
+    return refuseIfFailed(
+        to, correlation, sender.delayedReply(to, WireFormat.replyTag(correlation), copy));
+  }
+
+  private Operation refuseIfFailed(Connection to, long correlation, Operation send) {
     if (send.failure() != null) {
       // The peer's future must end all the same.
       refuse(to, correlation, Rejection.REPLY_FAILED);

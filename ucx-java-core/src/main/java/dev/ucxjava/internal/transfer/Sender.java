@@ -20,6 +20,7 @@ import dev.ucxjava.internal.memory.BufferPool;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Part;
 import dev.ucxjava.internal.memory.Payloads;
+import dev.ucxjava.internal.memory.Scattered;
 import dev.ucxjava.internal.os.NativeMemory;
 import dev.ucxjava.internal.transfer.WireFormat.Kind;
 import java.lang.foreign.MemorySegment;
@@ -89,6 +90,15 @@ public final class Sender {
       long size,
       @Nullable MemoryOwner memory) {
     return withTag(to, SendForm.REPLY, tag, data, offset, size, memory);
+  }
+
+  /** Sends a reply that has waited for its copy. A close that has begun since is waiting for it. */
+  Operation delayedReply(Connection to, long tag, Scattered copy) {
+    SendOperation send = prepare(to, SendForm.REPLY, tag, copy);
+    send.putBody(MemorySegment.NULL, 0, copy.size());
+    return to.isDraining() && copy.size() <= to.flow().peerMaxMessageSize()
+        ? postOrQueue(to, send, MemorySegment.NULL)
+        : start(to, send, MemorySegment.NULL, true);
   }
 
   private Operation withTag(
@@ -273,11 +283,15 @@ public final class Sender {
   }
 
   private Operation start(Connection to, SendOperation send, MemorySegment data, boolean follows) {
-    FlowControl flow = to.flow();
     if (!admits(to, send.size(), follows)) {
       turnAway(to, send);
       return send;
     }
+    return postOrQueue(to, send, data);
+  }
+
+  private static Operation postOrQueue(Connection to, SendOperation send, MemorySegment data) {
+    FlowControl flow = to.flow();
     if (!(flow.backlog().isEmpty() || send.isReply()) || !tryPost(to, send)) {
       flow.backlog().add(send.backlogNode);
       send.enlist();

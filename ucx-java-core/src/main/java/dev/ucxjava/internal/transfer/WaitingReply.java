@@ -67,9 +67,7 @@ final class WaitingReply extends Operation implements PoolQueue.Waiter {
     to.sendEnded(size, true);
     delist();
     size = 0;
-    requests
-        .reply(to, correlation, MemorySegment.NULL, 0, copy.size(), copy)
-        .attach(sent -> finish(sent.failure()), 0);
+    requests.delayedReply(to, correlation, copy).attach(sent -> finish(sent.failure()), 0);
     return true;
   }
 

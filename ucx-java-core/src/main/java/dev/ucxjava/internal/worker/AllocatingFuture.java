@@ -16,6 +16,7 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
   private final SegmentAllocator allocator;
   private @Nullable HeldMessage held;
   private @Nullable MemorySegment segment;
+  private boolean withdrawn;
 
   AllocatingFuture(ReceiveStarter receives, SegmentAllocator allocator) {
     super(receives);
@@ -34,10 +35,9 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
       segment = cutToSize(allocator.allocate(message.size(), Long.BYTES), message.size());
       var _ = receives.fetch(this, message, segment);
     } catch (Throwable e) {
-      if (held != null) {
-        driver.runLocked(held::giveBack);
+      if (driver.locked(this::giveBackUnlessWithdrawn)) {
+        fail(e);
       }
-      fail(e);
     }
   }
 
@@ -68,6 +68,15 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
   }
 
   @Override
+  protected boolean withdrawBetweenOperations() {
+    withdrawn = withdrawn || (held != null && held.isHeld());
+    if (withdrawn) {
+      Objects.requireNonNull(held).giveBack();
+    }
+    return withdrawn;
+  }
+
+  @Override
   protected boolean runsUserCode() {
     return segment == null || super.runsUserCode();
   }
@@ -75,5 +84,12 @@ final class AllocatingFuture extends ReceiveFuture<MemorySegment> {
   @Override
   MemorySegment result() {
     return Objects.requireNonNull(segment);
+  }
+
+  private boolean giveBackUnlessWithdrawn() {
+    if (held != null) {
+      held.giveBack();
+    }
+    return !withdrawn;
   }
 }

@@ -2,15 +2,15 @@ package dev.ucxjava.internal.worker;
 
 import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.connection.Connection;
-import java.util.ArrayDeque;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** One peer's requests at a worker, from their arrival to their answer. Guarded by its lock. */
 final class Calls {
   private final Chain<HandledMessage> unanswered = new Chain<>();
 
   /** The messages that wait until the peer has taken earlier replies, oldest first. */
-  private final ArrayDeque<HandledMessage> heldBack = new ArrayDeque<>(0);
+  private final Chain<HandledMessage> heldBack = new Chain<>();
 
   /** A one-way message passes the requests that wait, unless it would pass one of its own id. */
   private final BitSet heldBackIds = new BitSet(0);
@@ -49,10 +49,14 @@ final class Calls {
   /** Keeps the message if it has to wait, and returns whether it did. */
   boolean holdBack(HandledMessage message) {
     boolean waits =
-        heldBackIds.get(message.id())
-            || (message.isRequest() && (!heldBack.isEmpty() || areRepliesPilingUp()));
+        heldBack.isEmpty()
+            ? message.isRequest() && areRepliesPilingUp()
+            : message.isRequest() || heldBackIds.get(message.id());
     if (waits) {
-      heldBack.add(message);
+      if (heldBack.isEmpty()) {
+        heldBackIds.clear();
+      }
+      heldBack.add(message.waitNode);
       heldBackIds.set(message.id());
     }
     return waits;
@@ -66,11 +70,7 @@ final class Calls {
     return connection.flow().areRepliesPilingUp();
   }
 
-  HandledMessage letOldestGo() {
-    HandledMessage oldest = heldBack.remove();
-    if (heldBack.isEmpty()) {
-      heldBackIds.clear();
-    }
-    return oldest;
+  @Nullable HandledMessage oldestHeldBack() {
+    return heldBack.first();
   }
 }

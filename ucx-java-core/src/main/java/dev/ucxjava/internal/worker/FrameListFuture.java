@@ -1,12 +1,15 @@
 package dev.ucxjava.internal.worker;
 
 import dev.ucxjava.Frame;
+import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
 import dev.ucxjava.internal.memory.Payloads;
 import dev.ucxjava.internal.stream.FrameFetch;
+import dev.ucxjava.internal.stream.FrameLists;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +30,12 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
   private final List<MemorySegment> segments = new ArrayList<>();
   private @Nullable HeldFrames incoming;
   private @Nullable Block[] blocks = new Block[0];
+
+  /** Kept for a delivery that is tried again, for want of heap. */
+  private @Nullable Throwable startFailure;
+
+  /** Guarded by the worker's lock. */
+  private boolean withdrawn;
 
   FrameListFuture(
       WorkerCore worker,
@@ -60,6 +69,10 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
 
   @Override
   protected void deliverCaptured() {
+    if (startFailure != null) {
+      fail(startFailure);
+      return;
+    }
     if (incoming == null) {
       super.deliverCaptured();
       return;
@@ -92,8 +105,15 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
     return (incoming == null && allocator != null) || super.runsUserCode();
   }
 
+  @Override
+  protected boolean withdrawBetweenOperations() {
+    withdrawn = withdrawn || putBack();
+    return withdrawn;
+  }
+
   private void start(HeldFrames list, boolean dropOnFailure) {
     List<@Nullable MemoryOwner> owners = new ArrayList<>();
+    boolean over;
     try {
       for (Frame frame : list.frames()) {
         MemorySegment segment = allocate(frame);
@@ -101,17 +121,42 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
         owners.add(size == 0 ? null : payloads.forReceiving(segment, 0, size));
         segments.add(segment);
       }
-      list.take();
+      requireRoomInPool(list.frames(), owners);
+      over = driver.locked(() -> beginFetch(list, owners));
     } catch (Throwable e) {
-      owners.stream().filter(Objects::nonNull).forEach(MemoryOwner::release);
+      startFailure = e;
+      if (incoming == null) {
+        owners.stream().filter(Objects::nonNull).forEach(MemoryOwner::release);
+      }
       if (dropOnFailure) {
         list.drop();
       }
-      fail(e);
+      if (!driver.locked(() -> withdrawn)) {
+        fail(e);
+      }
       return;
     }
+    var _ = deliverIf(over);
+  }
+
+  private void requireRoomInPool(List<Frame> frames, List<@Nullable MemoryOwner> owners) {
+    String never = payloads.pool().whyNeverReceived(FrameLists.pooledSizes(frames, owners));
+    if (never != null) {
+      throw new MessageTooLargeException(
+          "cannot receive a list of " + frames.size() + " frames: " + never);
+    }
+  }
+
+  private boolean beginFetch(HeldFrames list, List<@Nullable MemoryOwner> owners) {
+    list.take();
     incoming = list;
-    var _ = follow(() -> worker.parts.frames().fetch(list.manifest, segments, owners));
+    try {
+      return track(worker.parts.frames().fetch(list.manifest, segments, owners));
+    } catch (OutOfMemoryError e) {
+      // Some of its receives may be posted, and the other frames would wait for ever.
+      list.manifest.from().lose(UcxStatus.NO_MEMORY.code(), null);
+      throw e;
+    }
   }
 
   private MemorySegment allocate(Frame frame) {

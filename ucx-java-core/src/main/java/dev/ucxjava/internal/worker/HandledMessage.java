@@ -25,8 +25,11 @@ import org.jspecify.annotations.Nullable;
 public final class HandledMessage extends HeldMessage {
   private static final MemorySegment NO_HEADER = MemorySegment.ofArray(new long[0]).asReadOnly();
 
-  /** Its place among the messages whose handlers have yet to be called. */
+  /** Its place among the messages that no handler or reader has seen yet. */
   final Chain.Node<HandledMessage> dueNode = new Chain.Node<>(this);
+
+  /** Its place in a subscription without demand, or among its sender's that are held back. */
+  final Chain.Node<HandledMessage> waitNode = new Chain.Node<>(this);
 
   private final Handlers handlers;
   private final Driver driver;
@@ -166,6 +169,12 @@ public final class HandledMessage extends HeldMessage {
     giveBack();
   }
 
+  /** Its handler or reader is about to see it, or never will. Called under the lock. */
+  void stopWaiting() {
+    dueNode.unlink();
+    waitNode.unlink();
+  }
+
   /** Ends the handler's hold, and settles what the sender waits for. Called once. */
   void release(boolean failed) {
     try {
@@ -263,7 +272,7 @@ public final class HandledMessage extends HeldMessage {
   }
 
   private void leave() {
-    dueNode.unlink();
+    stopWaiting();
     answered();
     handlers.released();
   }

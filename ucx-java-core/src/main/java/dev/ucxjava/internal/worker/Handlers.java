@@ -39,7 +39,7 @@ public final class Handlers {
   private final Map<Integer, Handler> handlers = new HashMap<>();
   private final Map<Integer, MessageSubscription<?>> subscriptions = new HashMap<>();
 
-  /** The messages whose handlers have yet to be called, oldest first. */
+  /** The messages that no handler or reader has seen yet, oldest first. */
   private final Chain<HandledMessage> due = new Chain<>();
 
   private boolean draining;
@@ -121,10 +121,12 @@ public final class Handlers {
         subscriptions.isEmpty() ? null : subscriptions.get(message.id());
     if (draining) {
       message.turnAway();
-    } else if (subscription != null) {
+      return;
+    }
+    due.add(message.dueNode);
+    if (subscription != null) {
       subscription.offer(message);
     } else {
-      due.add(message.dueNode);
       driver.deferExclusively(() -> begin(message));
     }
   }
@@ -160,12 +162,13 @@ public final class Handlers {
 
   private @Nullable Runnable beginOldestOf(Calls calls) {
     calls.resuming = false;
-    if (calls.areRepliesPilingUp()) {
+    HandledMessage oldest = calls.oldestHeldBack();
+    if (oldest == null || calls.areRepliesPilingUp()) {
       return null;
     }
-    HandledMessage oldest = calls.letOldestGo();
+    Runnable call = callOf(oldest);
     resume(calls);
-    return callOf(oldest);
+    return call;
   }
 
   /** Null for a message that has been cancelled, turned away or given back since. */
@@ -175,7 +178,7 @@ public final class Handlers {
     }
     Handler handler = Objects.requireNonNull(handlers.get(message.id()));
     Runnable call = () -> handle(handler, message);
-    message.dueNode.unlink();
+    message.stopWaiting();
     return call;
   }
 

@@ -43,6 +43,15 @@ public final class HeldFrames {
     }
   }
 
+  /** Returns false if it has been received or dropped. Called under the lock. */
+  boolean putBack() {
+    boolean wasHeld = held.getAndSet(false);
+    if (wasHeld) {
+      worker.parts.frames().putBack(manifest);
+    }
+    return wasHeld;
+  }
+
   void take() {
     requireHeld(held.getAndSet(false));
   }

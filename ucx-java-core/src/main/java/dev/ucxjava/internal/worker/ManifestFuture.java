@@ -1,9 +1,9 @@
 package dev.ucxjava.internal.worker;
 
 import dev.ucxjava.UcxException;
+import dev.ucxjava.UcxStatus;
 import dev.ucxjava.internal.connection.Connection;
 import dev.ucxjava.internal.connection.Operation;
-import dev.ucxjava.internal.stream.Manifest;
 import dev.ucxjava.internal.transfer.ReceiveOperation;
 import dev.ucxjava.internal.worker.progress.OperationPromise;
 import java.util.Objects;
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 abstract class ManifestFuture<T> extends OperationPromise<T> {
   final WorkerCore worker;
 
-  private @Nullable Manifest manifest;
-  private @Nullable UcxException malformed;
+  private @Nullable HeldFrames list;
+  private @Nullable Throwable unread;
 
   ManifestFuture(WorkerCore worker) {
     super(worker.driver);
@@ -26,25 +26,35 @@ abstract class ManifestFuture<T> extends OperationPromise<T> {
   /** Goes on with the list that has been claimed. Called without the lock. */
   abstract void claimed(HeldFrames list);
 
+  /** Queues the list again, if it has one that nobody has taken. Called under the lock. */
+  final boolean putBack() {
+    return list != null && list.putBack();
+  }
+
   final CompletableFuture<T> claim(@Nullable Connection source, long tag) {
     return follow(() -> worker.parts.frames().receiveManifest(source, tag));
   }
 
   @Override
   protected void capture(Operation succeeded) {
+    ReceiveOperation received = (ReceiveOperation) succeeded;
     try {
-      manifest = worker.parts.frames().manifestOf((ReceiveOperation) succeeded);
+      list = new HeldFrames(worker, worker.parts.frames().manifestOf(received));
     } catch (UcxException e) {
-      malformed = e;
+      unread = e;
+    } catch (OutOfMemoryError e) {
+      // Nobody would ever take the frames that follow.
+      Objects.requireNonNull(received.connection()).lose(UcxStatus.NO_MEMORY.code(), null);
+      unread = e;
     }
   }
 
   @Override
   protected void deliverCaptured() {
-    if (malformed != null) {
-      fail(malformed);
+    if (unread != null) {
+      fail(unread);
     } else {
-      claimed(new HeldFrames(worker, Objects.requireNonNull(manifest)));
+      claimed(Objects.requireNonNull(list));
     }
   }
 

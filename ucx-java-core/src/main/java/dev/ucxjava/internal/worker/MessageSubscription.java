@@ -1,8 +1,8 @@
 package dev.ucxjava.internal.worker;
 
+import dev.ucxjava.internal.collections.Chain;
 import dev.ucxjava.internal.log.Log;
 import dev.ucxjava.internal.worker.progress.Driver;
-import java.util.ArrayDeque;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
@@ -26,7 +26,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private final Handlers handlers;
   private final int id;
   private final Function<HandledMessage, ? extends CompletionStage<? extends T>> reader;
-  private final ArrayDeque<HandledMessage> waiting = new ArrayDeque<>();
+  private final Chain<HandledMessage> waiting = new Chain<>();
 
   private Flow.@Nullable Subscriber<? super T> subscriber;
   private State state = State.SUBSCRIBED;
@@ -91,7 +91,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
 
   /** Called under the lock. */
   void offer(HandledMessage message) {
-    waiting.add(message);
+    waiting.add(message.waitNode);
     schedule();
   }
 
@@ -109,8 +109,7 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private void letGo() {
     if (state == State.SUBSCRIBED) {
       handlers.unsubscribe(id);
-      waiting.forEach(HandledMessage::passOn);
-      waiting.clear();
+      waiting.toList().forEach(HandledMessage::passOn);
     }
   }
 
@@ -133,7 +132,13 @@ final class MessageSubscription<T> implements Flow.Subscription {
       return () -> {};
     }
     if (state == State.SUBSCRIBED) {
-      HandledMessage message = waiting.remove();
+      HandledMessage message = waiting.first();
+      if (message == null) {
+        // It has been cancelled or turned away since.
+        busy = false;
+        return () -> {};
+      }
+      message.stopWaiting();
       return () -> read(message);
     }
     Throwable cause = failure;
@@ -153,12 +158,14 @@ final class MessageSubscription<T> implements Flow.Subscription {
   private void publish(HandledMessage message, @Nullable T item, @Nullable Throwable thrown) {
     Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
     message.release(cause != null);
+    // One sender's end or timeout is no reason to stop publishing the others' messages.
+    boolean ends =
+        cause != null && !Handlers.isConnectionEnd(cause) && !message.isExplainedBySender(cause);
     Flow.Subscriber<? super T> target =
         driver.<Flow.@Nullable Subscriber<? super T>>locked(
             () -> {
               demand -= item == null ? 0 : 1;
-              // One sender's end is no reason to stop publishing the others' messages.
-              if (cause != null && !Handlers.isConnectionEnd(cause)) {
+              if (ends) {
                 end(cause);
               }
               return subscriber;

@@ -142,13 +142,20 @@ public final class Redialler<E> {
   private void publish(E endpoint) {
     connectedAt = System.nanoTime();
     List<CompletableFuture<E>> served;
+    E replaced;
     synchronized (this) {
       if (closed) {
         cores.apply(endpoint).abort();
         throw new IllegalStateException("closed");
       }
+      replaced = current;
       current = endpoint;
       served = takeWaiting();
+    }
+    if (replaced != null) {
+      // Nobody else would drop its untaken messages. Its replies may still come until it ends.
+      EndpointCore old = cores.apply(replaced);
+      var _ = old.closed().whenComplete((_, _) -> old.abort());
     }
     // Each on a thread of its own, or one caller's continuation could hold the others up.
     served.forEach(future -> Thread.startVirtualThread(() -> future.complete(endpoint)));

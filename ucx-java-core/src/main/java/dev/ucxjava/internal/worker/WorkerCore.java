@@ -117,7 +117,8 @@ public final class WorkerCore implements ContextCore.Member {
           while (!closing && !isQuiet() && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(DRAIN_NAP_NANOS);
           }
-          boolean finished = handlers.areIdle();
+          // A message that is being turned away counts for a moment.
+          boolean finished = driver.locked(handlers::areIdle);
           close();
           if (!finished) {
             throw new CloseTimeoutException(

@@ -114,12 +114,12 @@ final class FrameReader {
     if (state == State.READING && backlog.isEmpty()) {
       long used = parse(address, size);
       if (used < size && state != State.CLOSED) {
-        backlog.append(address + used, size - used);
+        keep(address + used, size - used);
       }
     } else if (state == State.EARLY && bytesRead > MOST_EARLY_BYTES) {
       violate("it sent messages before the connection was open");
     } else if (state != State.CLOSED && state != State.STOPPED) {
-      backlog.append(address, size);
+      keep(address, size);
       if (state == State.READING) {
         parseBacklog();
       }
@@ -181,6 +181,15 @@ final class FrameReader {
     Body unfinished = body;
     body = null;
     return unfinished;
+  }
+
+  private void keep(long address, long size) {
+    try {
+      backlog.append(address, size);
+    } catch (OutOfMemoryError e) {
+      handler.ranOutOfHeap();
+      throw e;
+    }
   }
 
   private void parseBacklog() {

@@ -41,6 +41,10 @@ final class LaneTrial implements Phase, UcxPipe.Trial {
   }
 
   void start(Hubs hubs, long peer) throws Refusal {
+    if (kind == LaneKind.SHARED_MEMORY && lane.isClientFromElsewhere()) {
+      fallBack("the client's address is not one of this host's");
+      return;
+    }
     try {
       pipe = hubs.reserve(kind, peer, lane, this);
     } catch (UcxException e) {

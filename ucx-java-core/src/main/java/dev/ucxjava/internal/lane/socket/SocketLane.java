@@ -7,6 +7,8 @@ import dev.ucxjava.internal.lane.framed.Framing;
 import dev.ucxjava.internal.lane.ucx.LaneKind;
 import dev.ucxjava.internal.lane.ucx.UcxPipe;
 import dev.ucxjava.internal.os.Epoll;
+import dev.ucxjava.internal.os.SocketAddresses;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.BufferUnderflowException;
 import java.util.List;
@@ -25,6 +27,7 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
   private @Nullable InetSocketAddress localAddress;
   private @Nullable RecordSocket records;
   private @Nullable Phase phase;
+  private @Nullable InetAddress client;
   private long phaseBegan;
   private boolean requiresUcx;
   private @Nullable String fallbackReason;
@@ -50,6 +53,7 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
 
   /** Takes a client's socket, in place of any that this lane has dialled. Failures show later. */
   void accept(Visitor visitor) {
+    client = visitor.address().getAddress();
     use(visitor.records(), Epoll.READABLE);
     enter(() -> welcome(visitor));
     network.opening(this);
@@ -100,7 +104,7 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
     hangUp();
     try {
       epoll.watch(next.socket.descriptor(), interest, this);
-    } catch (UcxException e) {
+    } catch (UcxException | OutOfMemoryError e) {
       next.socket.close();
       throw e;
     }
@@ -145,6 +149,12 @@ final class SocketLane extends FramedLane implements Epoll.Watcher {
       enter(trial);
       trial.start(network.hubs(), peer.number());
     }
+  }
+
+  /** Whoever reaches the port can claim a neighbour's number, and would then displace that one. */
+  boolean isClientFromElsewhere() {
+    return client != null
+        && !SocketAddresses.isOfThisHost(client, records().socket.localAddress().getAddress());
   }
 
   /** {@code fellBack} says whether something better should have worked. */

@@ -163,7 +163,7 @@ public final class Hubs {
     Hub hub = new Hub(kind, Objects.requireNonNull(contexts.get(kind)));
     try {
       epoll.watch(hub.network.descriptor(), Epoll.READABLE, null);
-    } catch (UcxException e) {
+    } catch (UcxException | OutOfMemoryError e) {
       hub.destroy();
       throw e;
     }

@@ -64,11 +64,19 @@ public abstract class OperationPromise<T extends @Nullable Object> extends Promi
 
   @Override
   protected final boolean withdraw() {
-    if (operation == null || !operation.withdraw()) {
+    if (operation == null) {
+      return withdrawBetweenOperations();
+    }
+    if (!operation.withdraw()) {
       return false;
     }
     operation = null;
     return true;
+  }
+
+  /** As {@link #withdraw}, for one that follows a second operation and has yet to start it. */
+  protected boolean withdrawBetweenOperations() {
+    return false;
   }
 
   /** Copies what is needed from an operation that has succeeded. Called under the lock. */
