@@ -11,7 +11,10 @@ import dev.ucxjava.testing.ChildProcess;
 import dev.ucxjava.testing.ChildProcess.Signal;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Waits;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -70,6 +73,29 @@ class ListenAndSendTest {
       listener.signal(Signal.INT);
       Cli.awaitFailure(listener, 130);
     }
+  }
+
+  @Test
+  void aSenderThatTakesNoEchoesLosesNoMessage() throws IOException {
+    Path pipe = folder.resolve("pipe");
+    ChildProcess.command("mkfifo", pipe.toString()).run();
+    try (var listener = Cli.start("listen --port 0 --once --echo --output " + pipe);
+        InputStream stored = new FileInputStream(pipe.toFile())) {
+      // The full pipe holds the listener back until the sender has gone.
+      Cli.run("send " + Cli.addressOf(listener) + " --bytes 1k --count 200");
+
+      assertThat(stored.transferTo(OutputStream.nullOutputStream())).isEqualTo(200 << 10);
+      assertThat(listener.awaitExit()).isOne();
+      assertThat(listener.stderr()).contains("give both sides --echo");
+    }
+  }
+
+  @Test
+  void theCommandsKnowOfATransportThatUcxConfChooses() throws IOException {
+    Files.writeString(folder.resolve("ucx.conf"), "UCX_TLS=tcp\n");
+
+    assertThat(Cli.prepare("doctor --json").env("UCX_CONFIG_DIR", folder.toString()).run())
+        .containsPattern("\"otherHosts\" ?: ?\"UCX_TCP\"");
   }
 
   @Test

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.ucxjava.Buffer;
 import dev.ucxjava.Context;
 import dev.ucxjava.Endpoint;
+import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
 import dev.ucxjava.cli.Addresses;
@@ -25,11 +26,14 @@ import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -68,7 +72,7 @@ public final class ListenCommand implements Callable<Integer> {
     try (Context context = options.newContext();
         Station station = Station.open(context, options, python)) {
       MessageMemory memory = options.newMemory(context);
-      Listener listener = station.listen(address, accepted::add);
+      Listener listener = station.listen(address, once ? firstOnly(accepted) : accepted::add);
       // Opened only now, so that a busy port does not cost the file its contents.
       try (FileChannel file =
           output == null ? null : FileChannel.open(output, CREATE, WRITE, TRUNCATE_EXISTING)) {
@@ -94,6 +98,19 @@ public final class ListenCommand implements Callable<Integer> {
     }
   }
 
+  /** A second client that came before the listener closed would think that it had been served. */
+  private static Consumer<CompletableFuture<Peer>> firstOnly(
+      Queue<CompletableFuture<Peer>> accepted) {
+    AtomicBoolean taken = new AtomicBoolean();
+    return client -> {
+      if (taken.getAndSet(true)) {
+        var _ = client.thenAccept(Peer::abort);
+      } else {
+        accepted.add(client);
+      }
+    };
+  }
+
   /** One client's failure must not end the service of the others. */
   private void serveAndReport(
       CompletableFuture<Peer> client, MessageMemory memory, @Nullable FileChannel file) {
@@ -117,6 +134,7 @@ public final class ListenCommand implements Callable<Integer> {
     private final @Nullable FileChannel file;
     private long messages;
     private long bytes;
+    private boolean echoRefused;
 
     Session(Peer peer, MessageMemory memory, @Nullable FileChannel file) {
       this.peer = peer;
@@ -132,6 +150,10 @@ public final class ListenCommand implements Callable<Integer> {
             next.isPresent();
             next = peer.receive(patience())) {
           take(next.get());
+        }
+        if (echoRefused) {
+          throw Failure.failed(
+              Summary.peerOf(client) + " closed without taking its echoes; give both sides --echo");
         }
         // On the plain wire a close looks like a crash, and tag messages have no known sender.
         if (options.wire() == Wire.MANAGED) {
@@ -151,11 +173,24 @@ public final class ListenCommand implements Callable<Integer> {
         store(message.body());
         messages++;
         bytes += message.body().segment().byteSize();
-        if (options.echo()) {
-          var sent = peer.send(message.header(), message.body().segment());
-          ConnectionOptions.await(sent, patience(), "the client to take its echo");
+        if (options.echo() && !echoRefused) {
+          echo(message);
         }
       }
+    }
+
+    /** A client that has closed in order has been told that its other messages are here. */
+    private void echo(Peer.Message message) {
+      CompletableFuture<Boolean> refused =
+          peer.send(message.header(), message.body().segment())
+              .handle(
+                  (_, failure) -> {
+                    if (failure != null && !(failure instanceof EndpointClosedException)) {
+                      throw Failure.of(failure);
+                    }
+                    return failure != null;
+                  });
+      echoRefused = ConnectionOptions.await(refused, patience(), "the client to take its echo");
     }
 
     private void store(Buffer message) {

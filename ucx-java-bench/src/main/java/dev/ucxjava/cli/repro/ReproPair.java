@@ -49,6 +49,10 @@ final class ReproPair implements AutoCloseable {
     while (System.nanoTime() - deadline < 0) {
       OptionalInt sent = sender.awaitExit(GLANCE);
       OptionalInt received = listener.awaitExit(GLANCE);
+      if (hasFailed(sender) && senderSaid(ReproSide.TRANSPORT).isEmpty()) {
+        // It has sent nothing, so the listener is right to wait.
+        return Outcome.FAILED;
+      }
       if (sent.isPresent() && received.isPresent()) {
         return sent.getAsInt() == 0 && received.getAsInt() == 0 ? Outcome.PASSED : Outcome.FAILED;
       }
@@ -56,7 +60,7 @@ final class ReproPair implements AutoCloseable {
     return hung();
   }
 
-  /** The rest of the sender's line with that prefix, once the pair has passed. */
+  /** The rest of the sender's line with that prefix, once it has ended. */
   Optional<String> senderSaid(String prefix) {
     return sender
         .output()

@@ -85,10 +85,17 @@ final class DirectStation implements Station {
     @Override
     public void abort() {
       endpoint.abort();
+      inbox.dropAllOf(endpoint);
     }
 
     private Message fetch(Inbox.Arrival arrival, Duration limit) {
-      Buffer body = memory.allocate(arrival.size());
+      Buffer body;
+      try {
+        body = memory.allocate(arrival.size());
+      } catch (RuntimeException | OutOfMemoryError e) {
+        arrival.drop();
+        throw e;
+      }
       try {
         ConnectionOptions.await(
             arrival.receiveInto(body.segment()), limit, "the rest of a message");

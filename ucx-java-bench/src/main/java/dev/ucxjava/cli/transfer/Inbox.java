@@ -10,6 +10,7 @@ import dev.ucxjava.cli.Failure;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -28,9 +29,15 @@ public final class Inbox {
       Optional<Endpoint> sender,
       MemorySegment header,
       long size,
-      Function<MemorySegment, CompletableFuture<@Nullable Void>> fetcher) {
+      Function<MemorySegment, CompletableFuture<@Nullable Void>> fetcher,
+      Runnable dropper) {
     public CompletableFuture<@Nullable Void> receiveInto(MemorySegment segment) {
       return fetcher.apply(segment);
+    }
+
+    /** Lets go of it, unless it is being received. */
+    public void drop() {
+      dropper.run();
     }
   }
 
@@ -61,6 +68,16 @@ public final class Inbox {
         : nextActive(from, limit, what);
   }
 
+  /** Drops the messages of an endpoint that nobody will read any more. */
+  public void dropAllOf(Endpoint from) {
+    List<Arrival> left;
+    synchronized (this) {
+      left = waiting.stream().filter(each -> each.sender().equals(Optional.of(from))).toList();
+      waiting.removeIf(each -> each.sender().equals(Optional.of(from)));
+    }
+    left.forEach(Arrival::drop);
+  }
+
   private Optional<Arrival> nextTagged(Endpoint from, Duration limit, String what) {
     var claim = from.claim(TagFilter.of(options.tag()));
     CompletableFuture<Optional<Arrival>> arrival =
@@ -74,7 +91,11 @@ public final class Inbox {
               }
               return Optional.of(
                   new Arrival(
-                      message.sender(), MemorySegment.NULL, message.size(), message::receiveInto));
+                      message.sender(),
+                      MemorySegment.NULL,
+                      message.size(),
+                      message::receiveInto,
+                      message::close));
             });
     return ConnectionOptions.await(arrival, limit, what);
   }
@@ -104,7 +125,8 @@ public final class Inbox {
             message.sender(),
             message.header(),
             message.size(),
-            into -> message.receiveInto(into).whenComplete((_, _) -> fetched.complete(null))));
+            into -> message.receiveInto(into).whenComplete((_, _) -> fetched.complete(null)),
+            () -> fetched.complete(null)));
     handled++;
     notifyAll();
     return fetched;

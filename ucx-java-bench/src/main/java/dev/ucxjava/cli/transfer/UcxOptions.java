@@ -2,12 +2,15 @@ package dev.ucxjava.cli.transfer;
 
 import dev.ucxjava.Context;
 import dev.ucxjava.Wire;
+import dev.ucxjava.internal.loader.UcxLibrary;
+import dev.ucxjava.internal.loader.WrittenSetting;
 import dev.ucxjava.internal.ucx.TransportChoice;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import picocli.CommandLine.Option;
 
 /** {@code --set}, and the UCX options that a command adds where the user has chosen none. */
@@ -25,9 +28,9 @@ public final class UcxOptions {
     return bare;
   }
 
-  /** Sets an option, unless the user has, by {@code --set} or in the environment. */
+  /** Sets an option, unless the user has, by {@code --set}, a variable or {@code ucx.conf}. */
   public void setUnlessChosen(String key, String value) {
-    if (!asMap().containsKey(key) && System.getenv("UCX_" + key) == null) {
+    if (chosen(key).isEmpty()) {
       options.put(key, value);
     }
   }
@@ -70,7 +73,14 @@ public final class UcxOptions {
   }
 
   private TransportChoice transports() {
-    String inherited = System.getenv().getOrDefault("UCX_TLS", "all");
-    return new TransportChoice(asMap().getOrDefault("TLS", inherited));
+    return new TransportChoice(chosen("TLS").orElse("all"));
+  }
+
+  private Optional<String> chosen(String key) {
+    return Optional.ofNullable(asMap().get(key))
+        .or(
+            () ->
+                Optional.ofNullable(UcxLibrary.load().settings().named("UCX_" + key))
+                    .map(WrittenSetting::value));
   }
 }
