@@ -16,6 +16,7 @@ import dev.ucxjava.PeerFailedException;
 import dev.ucxjava.Reconnector;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
+import dev.ucxjava.WorkerGroup;
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
@@ -172,6 +173,34 @@ class GivenUpTest {
       assertThat(await(server.endpoint())).isNotSameAs(first);
 
       Waits.until("it is dropped", () -> pair.clientWorker.stats().heldMessages() == 0);
+    }
+  }
+
+  @Test
+  void aGroupPassesOverAWorkerThatDrains() {
+    try (Context context = Context.create();
+        WorkerGroup group = context.workerBuilder().buildGroup(2)) {
+      var handling = new CompletableFuture<Worker>();
+      var handled = new CompletableFuture<Void>();
+      for (Worker worker : group.workers()) {
+        worker.onMessage(
+            ID,
+            _ -> {
+              handling.complete(worker);
+              return handled;
+            });
+      }
+      var address = group.listen(Pair.ANY_PORT, _ -> {}).localAddress();
+      Worker client = context.newWorker();
+      await(client.connect(address));
+      await(client.connect(address)).sendMessage(ID, NULL, NULL);
+      await(client.connect(address));
+      var drained = await(handling).drain(Duration.ofMinutes(1));
+
+      assertThat(await(client.connect(address)).isOpen()).isTrue();
+
+      handled.complete(null);
+      await(drained);
     }
   }
 

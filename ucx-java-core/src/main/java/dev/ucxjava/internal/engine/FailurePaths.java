@@ -8,7 +8,8 @@ import java.util.List;
  * keeps the list complete.
  */
 final class FailurePaths {
-  private static final String INTERNAL = FailurePaths.class.getPackageName().replace("engine", "");
+  private static final String INTERNAL =
+      FailurePaths.class.getPackageName().replaceFirst("engine$", "");
 
   /** By name, as most are private to their packages. Each stands for its nested classes too. */
   private static final List<String> CLASSES =

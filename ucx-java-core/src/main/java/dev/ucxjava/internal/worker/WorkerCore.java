@@ -93,9 +93,10 @@ public final class WorkerCore implements ContextCore.Member {
     return driver.locked(engine::dump);
   }
 
-  /** How many connections it has; a closed worker has no room at all. */
+  /** How many connections it has; a closed or draining worker has no room at all. */
   public int load() {
-    return closing ? Integer.MAX_VALUE : driver.locked(parts.connections()::size);
+    return driver.locked(
+        () -> closing || handlers.isDraining() ? Integer.MAX_VALUE : parts.connections().size());
   }
 
   public void close() {

@@ -86,8 +86,22 @@ public final class ListenerSides {
     NativeMemory.ALL.set(JAVA_BYTE, listener + SIDE_COUNT, (byte) 1);
   }
 
-  /** A {@code uct_cm_listener_conn_request_callback_t}, linked only on a host that needs it. */
+  /** Runs on UCX's own thread, under the worker's native lock. */
   @SuppressWarnings({"UnusedMethod", "UnusedVariable"}) // called through the stub
+  private static void requested(long side, long listener, long arguments) {
+    try {
+      if (arguments != 0) {
+        var _ =
+            (byte)
+                Rejecter.REJECT.invokeExact(
+                    side, NativeMemory.getLong(arguments + Rejecter.REQUEST));
+      }
+    } catch (Throwable expected) {
+      // Throwing would end the JVM.
+    }
+  }
+
+  /** A {@code uct_cm_listener_conn_request_callback_t}, linked only on a host that needs it. */
   private static final class Rejecter {
     /** Of {@code conn_request} in uct_def.h's arguments, after a mask and a device's name. */
     private static final long REQUEST = 8 + 32;
@@ -103,14 +117,5 @@ public final class ListenerSides {
             MethodHandles.lookup(),
             "requested",
             FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG));
-
-    /** Runs on UCX's own thread, under the worker's native lock. */
-    private static void requested(long side, long listener, long arguments) {
-      try {
-        var _ = (byte) REJECT.invokeExact(side, NativeMemory.getLong(arguments + REQUEST));
-      } catch (Throwable expected) {
-        // Throwing would end the JVM.
-      }
-    }
   }
 }
