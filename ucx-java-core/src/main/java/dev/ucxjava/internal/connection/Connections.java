@@ -107,6 +107,16 @@ public final class Connections {
     return total.snapshot();
   }
 
+  /** The shortest interval in which a heartbeat has to go or come. */
+  public long shortestHeartbeatNanos() {
+    long shortest = Liveness.heartbeatNanosFor(settings.peerTimeout());
+    List<Connection> open = all();
+    for (int i = 0; i < open.size(); i++) {
+      shortest = Math.min(shortest, open.get(i).liveness().heartbeatNanos());
+    }
+    return shortest;
+  }
+
   public boolean anyClosing() {
     return !closing.isEmpty();
   }

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.connection;
 
 import dev.ucxjava.internal.lane.Lane;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Tells, tick by tick, whether a peer has fallen silent and whether it needs a sign of life. */
@@ -13,12 +14,19 @@ public final class Liveness {
   private long lastSigns;
   private long lastSent;
   private long silentNanos;
-
   private long quietNanos;
 
   /** Starts the heartbeats, for a peer that gives up after so long a silence. */
   public void watch(long peerTimeoutMillis) {
     heartbeatNanos = TimeUnit.MILLISECONDS.toNanos(peerTimeoutMillis) / HEARTBEATS_PER_TIMEOUT;
+  }
+
+  static long heartbeatNanosFor(Duration peerTimeout) {
+    return peerTimeout.toNanos() / HEARTBEATS_PER_TIMEOUT;
+  }
+
+  long heartbeatNanos() {
+    return heartbeatNanos;
   }
 
   boolean isWatched() {

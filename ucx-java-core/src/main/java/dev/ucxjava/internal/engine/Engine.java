@@ -27,10 +27,11 @@ import java.util.function.BooleanSupplier;
  * has no thread and no lock, runs no user code, and is for one thread at a time.
  */
 public final class Engine {
-  /** How often deadlines and heartbeats are looked at, and so the longest that a driver sleeps. */
+  /** How often deadlines and heartbeats are looked at, unless the engine has long been quiet. */
   public static final int TICK_MILLIS = 50;
 
-  private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
+  public static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS);
+  private static final long LONGEST_SLEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final long SLOW_POLLING_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
   private static final int STEPS_PER_CLOCK_READING = 32;
 
@@ -50,6 +51,8 @@ public final class Engine {
   private long lastClockReading;
 
   private boolean stepsAreRare;
+  private boolean workedSinceTick;
+  private long quietSince;
   private int startedAtLastTick;
   private int startedBeforeLastTick;
 
@@ -98,6 +101,7 @@ public final class Engine {
     if (--stepsUntilClock <= 0) {
       worked |= readClock();
     }
+    workedSinceTick |= worked;
     return worked;
   }
 
@@ -127,6 +131,21 @@ public final class Engine {
   /** How many operations the lanes have been busy with. The count wraps. */
   public int transfersStarted() {
     return network.transfersStarted();
+  }
+
+  /**
+   * How long a driver may sleep. It grows with the quiet, so a deadline that some work has set is
+   * late by at most a quarter.
+   */
+  public long sleepNanos() {
+    if (workedSinceTick
+        || isTransferring()
+        || parts.transfers().mailbox().size() > 0
+        || !poolQueue.isEmpty()) {
+      return TICK_NANOS;
+    }
+    long bound = Math.min(clock.now() - quietSince, connections.shortestHeartbeatNanos());
+    return Math.clamp(bound / 4, TICK_NANOS, LONGEST_SLEEP_NANOS);
   }
 
   /** A way for one thread to wait until this engine has work. */
@@ -213,6 +232,8 @@ public final class Engine {
     // A pause of this process says nothing about its peers, so it counts only in part.
     long elapsed = Math.min(reading - previous, settings.peerTimeout().toNanos() / 4);
     clock.tick(reading);
+    quietSince = workedSinceTick ? reading : quietSince;
+    workedSinceTick = false;
     network.tick();
     connections.tick(elapsed);
     parts.exports().tick();

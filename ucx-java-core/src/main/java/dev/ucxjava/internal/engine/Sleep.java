@@ -53,13 +53,13 @@ public final class Sleep {
     publish(State.NAPPING);
   }
 
-  /** Rests as prepared, for at most that long and a tick. Others may use the engine meanwhile. */
+  /** Rests as prepared, for at most that long. Others may use the engine meanwhile. */
   public void rest(long nanos) {
     State prepared = state.get();
     if (prepared == State.NAPPING) {
       nap(nanos);
     } else if (prepared == State.ASLEEP) {
-      network.sleep((int) Math.min(Math.ceilDiv(nanos, 1_000_000L), Engine.TICK_MILLIS));
+      network.sleep(Math.toIntExact(Math.ceilDiv(nanos, 1_000_000L)));
     }
     getUp();
   }

@@ -315,7 +315,7 @@ public final class PollerCore implements ContextCore.Member {
             || vainRefusals == MOST_VAIN_REFUSALS
             || (vainRefusals > 0 && engine.isTransferring());
     if (rests && !woken) {
-      sleep.rest(nanos);
+      sleep.rest(Math.min(nanos, Engine.TICK_NANOS));
     } else {
       sleep.getUp();
     }

@@ -80,7 +80,7 @@ public final class PoolQueue {
     }
   }
 
-  private boolean isEmpty() {
+  public boolean isEmpty() {
     return shortReceives.isEmpty() && longReceives.isEmpty() && copies.isEmpty();
   }
 

@@ -69,6 +69,20 @@ class SimulatedTimeTest {
   }
 
   @Test
+  void aQuietEngineSleepsLongerButNeverPastAHeartbeatOrAfterWork() {
+    Connection dialled = connect();
+    pass(Duration.ofSeconds(10), client, server);
+    assertThat(Duration.ofNanos(client.engine.sleepNanos())).hasMillis(500);
+
+    dialled.liveness().watch(1600);
+    assertThat(Duration.ofNanos(client.engine.sleepNanos())).hasMillis(100);
+
+    dialled.close();
+    client.engine.step();
+    assertThat(client.engine.sleepNanos()).isEqualTo(Engine.TICK_NANOS);
+  }
+
+  @Test
   void heartbeatsKeepAnIdleConnectionForAnHour() {
     Connection dialled = connect();
 

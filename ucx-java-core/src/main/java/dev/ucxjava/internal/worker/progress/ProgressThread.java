@@ -32,6 +32,9 @@ final class ProgressThread implements Runnable {
   /** Whether the running task has waited for one of our futures, which is no fault. */
   volatile boolean waitsForUs;
 
+  /** The limit of its present sleep, or a tick. The watchdog need look no more often. */
+  volatile long sleepNanos = Engine.TICK_NANOS;
+
   private final Driver driver;
   private final Engine engine;
   private final Sleep sleep;
@@ -94,7 +97,7 @@ final class ProgressThread implements Runnable {
         }
       } catch (Throwable e) {
         report(e);
-        LockSupport.parkNanos(Engine.TICK_MILLIS * LONGEST_NAP_NANOS);
+        LockSupport.parkNanos(Engine.TICK_NANOS);
       }
     }
     leave();
@@ -261,11 +264,13 @@ final class ProgressThread implements Runnable {
         return true;
       }
       var _ = sleep.prepare();
+      sleepNanos = engine.sleepNanos();
     } finally {
       driver.lock.unlock();
     }
     clearInterrupt();
-    sleep.rest(Long.MAX_VALUE);
+    sleep.rest(sleepNanos);
+    sleepNanos = Engine.TICK_NANOS;
     return false;
   }
 

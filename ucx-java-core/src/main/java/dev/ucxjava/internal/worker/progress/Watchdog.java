@@ -73,7 +73,7 @@ final class Watchdog {
 
   private void watch() {
     while (!finished()) {
-      LockSupport.parkNanos(this, TimeUnit.MILLISECONDS.toNanos(Engine.TICK_MILLIS));
+      LockSupport.parkNanos(this, pauseNanos());
       Thread.interrupted();
       try {
         lookOrStep();
@@ -81,6 +81,10 @@ final class Watchdog {
         ProgressThread.report(e);
       }
     }
+  }
+
+  private synchronized long pauseNanos() {
+    return blocked.isEmpty() ? driver.progress.sleepNanos : Engine.TICK_NANOS;
   }
 
   private void lookOrStep() {
