@@ -47,6 +47,7 @@ class TypedSettingsTest {
           TCP_KEEPIDLE      | -5s          | 1.5s
           KEEPALIVE_INTERVAL| 0            | write inf for never
           NUM_PPN           | 0            | above 0
+          TCP_RCVBUF        | 0            | above 0
           SYSV_SEG_SIZE     | 0            | above 0
           ALLOC_PRIO        | hep          | Invalid allocation method: hep
           """)

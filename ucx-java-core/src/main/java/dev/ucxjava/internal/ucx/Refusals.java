@@ -15,7 +15,7 @@ import java.util.function.IntSupplier;
 
 /** Names the setting behind a failure, of which UCX's status says only "invalid parameter". */
 final class Refusals {
-  /** With 0 for one of these UCX crashes, never connects, or fails and names no option. */
+  /** With 0 for one of these UCX crashes, crawls, never connects, or fails and names no option. */
   private static final Set<String> NEVER_ZERO =
       Set.of(
           "KEEPALIVE_INTERVAL",
@@ -31,6 +31,8 @@ final class Refusals {
           "POSIX_SEG_SIZE",
           "SYSV_FIFO_ELEM_SIZE",
           "POSIX_FIFO_ELEM_SIZE",
+          "TCP_RCVBUF",
+          "TCP_SNDBUF",
           "TCP_MAX_POLL",
           "TCP_MAX_CONN_RETRIES",
           "TCP_KEEPCNT",
