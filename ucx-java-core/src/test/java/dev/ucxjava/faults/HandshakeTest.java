@@ -41,6 +41,9 @@ class HandshakeTest implements PollHandler {
   @ParameterizedTest
   @MethodSource("handshakes")
   void theOtherSideOutlivesIt(Wire wire, Route route, boolean clientVanishes) {
+    if (route == Route.TCP) {
+      Prerequisites.ucxThatSurvivesChurn();
+    }
     try (var context = route.context()) {
       var builder =
           context

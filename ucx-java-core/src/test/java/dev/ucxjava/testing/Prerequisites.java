@@ -36,7 +36,8 @@ public final class Prerequisites {
 
   /**
    * Skips a test that opens sockets just as others close, even in CI. An older UCX passes a closed
-   * socket's late event to its successor and aborts; see docs/failure.md.
+   * socket's late event to its successor and aborts, as it does if a peer leaves during its set-up;
+   * see docs/failure.md.
    */
   public static void ucxThatSurvivesChurn() {
     Assumptions.assumeTrue(
