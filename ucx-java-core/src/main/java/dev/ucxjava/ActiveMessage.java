@@ -67,7 +67,7 @@ public final class ActiveMessage {
 
   /** Receives the body into a pooled buffer, which the caller closes. */
   public CompletableFuture<Buffer> receive() {
-    return message.receivePooled(Buffer::pooled);
+    return message.receivePooled(Buffer::received);
   }
 
   /**

@@ -2,6 +2,7 @@ package dev.ucxjava;
 
 import dev.ucxjava.internal.memory.Block;
 import dev.ucxjava.internal.memory.MemoryOwner;
+import dev.ucxjava.internal.memory.Parcel;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -9,13 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Memory that travels without a copy, from the context's pool or borrowed. It may be closed while
- * operations still use it, from any thread. A buffer that is never closed stays out of the pool.
+ * operations still use it, from any thread. A buffer that is never closed stays out of the pool,
+ * unless it was received and then lost before its {@link #segment()} was asked for.
  */
 public final class Buffer implements AutoCloseable {
   private static final VarHandle OWNER = ownerHandle();
 
   private final MemorySegment segment;
   private @Nullable MemoryOwner owner;
+  private @Nullable Parcel parcel;
 
   Buffer(MemorySegment segment, MemoryOwner owner) {
     this.segment = segment;
@@ -24,6 +27,12 @@ public final class Buffer implements AutoCloseable {
 
   static Buffer pooled(Block block, long size) {
     return new Buffer(block.segment(size), block);
+  }
+
+  static Buffer received(Block block, long size) {
+    Buffer buffer = pooled(block, size);
+    buffer.parcel = Parcel.of(buffer, block);
+    return buffer;
   }
 
   /**
@@ -36,6 +45,7 @@ public final class Buffer implements AutoCloseable {
     if (owner == null) {
       throw new IllegalStateException("the buffer is closed");
     }
+    open();
     return segment;
   }
 
@@ -64,6 +74,7 @@ public final class Buffer implements AutoCloseable {
   public void close() {
     MemoryOwner closing = (MemoryOwner) OWNER.getAndSet(this, null);
     if (closing != null) {
+      open();
       closing.closeHandle();
     }
   }
@@ -74,7 +85,15 @@ public final class Buffer implements AutoCloseable {
     if (handle == null) {
       throw new IllegalStateException("the buffer is closed");
     }
+    open();
     return handle;
+  }
+
+  /** From now on only a close gives the memory back. */
+  private void open() {
+    if (parcel != null) {
+      parcel.open(this);
+    }
   }
 
   @Override

@@ -90,7 +90,7 @@ public final class Endpoint implements AutoCloseable {
 
   /** Receives a message of any size into a pooled buffer, which the caller closes. */
   public CompletableFuture<Buffer> receive(long tag) {
-    return inbox.pooled(tag, Buffer::pooled);
+    return inbox.pooled(tag, Buffer::received);
   }
 
   /**
@@ -138,7 +138,7 @@ public final class Endpoint implements AutoCloseable {
    * @throws UnsupportedOperationException on the plain wire
    */
   public CompletableFuture<Buffer> request(int id, MemorySegment header, MemorySegment body) {
-    return core.requestPooled(id, header, body, Buffer::pooled);
+    return core.requestPooled(id, header, body, Buffer::received);
   }
 
   /**

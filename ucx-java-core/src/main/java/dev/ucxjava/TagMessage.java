@@ -51,7 +51,7 @@ public final class TagMessage implements AutoCloseable {
 
   /** As {@link ActiveMessage#receive()}. */
   public CompletableFuture<Buffer> receive() {
-    return held.receivePooled(Buffer::pooled);
+    return held.receivePooled(Buffer::received);
   }
 
   /** As {@link ActiveMessage#receive(SegmentAllocator)}. */

@@ -148,7 +148,7 @@ public final class Worker implements AutoCloseable {
 
   /** Receives a message of any size from any peer, into a pooled buffer that the caller closes. */
   public CompletableFuture<Buffer> receive(long tag) {
-    return inbox.pooled(tag, Buffer::pooled);
+    return inbox.pooled(tag, Buffer::received);
   }
 
   /** As {@link Endpoint#receive(long, SegmentAllocator)}, from any peer. */

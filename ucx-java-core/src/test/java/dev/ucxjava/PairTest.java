@@ -15,7 +15,7 @@ class PairTest {
   @Test
   void aBufferThatWasNeverClosedIsFound() {
     pair.client.send(1, Bytes.of("kept"));
-    await(pair.server.receive(1));
+    await(pair.server.receive(1)).segment();
 
     assertLeftBehind("pooledBytesInUse=64");
   }

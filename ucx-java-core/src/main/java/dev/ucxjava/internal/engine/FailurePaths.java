@@ -15,6 +15,7 @@ final class FailurePaths {
   private static final List<String> CLASSES =
       List.of(
           "log.Log",
+          "memory.Parcel",
           "ucx.abi.Status",
           "connection.Failures",
           "connection.Signals",

@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.memory;
 
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A piece of pooled host memory. Only the collector unmaps it, so a segment kept after the block
@@ -11,6 +12,9 @@ public final class Block extends MemoryOwner {
 
   final Home home;
   final int index;
+
+  /** That of its latest receive, which the collector heeds only while it is reachable. */
+  @Nullable Parcel parcel;
 
   private final MemorySegment memory;
 

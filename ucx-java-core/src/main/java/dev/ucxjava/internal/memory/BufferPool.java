@@ -29,6 +29,7 @@ public final class BufferPool {
 
   private final PoolBudget budget;
   private final Slabs slabs = new Slabs(this);
+  private final Stall stall = new Stall();
   private final GivenBlocks given = new GivenBlocks();
   private final Consumer<Block> taker = slabs::takeBack;
   private final List<Runnable> watchers = new ArrayList<>();
@@ -66,7 +67,7 @@ public final class BufferPool {
    */
   public synchronized Block takeWithinLimit(long size) {
     long capacity = capacityFor(size);
-    if (capacity > budget.limit || !budget.admitsOther(capacity)) {
+    if (capacity > budget.limit || !stall.note(budget.admitsOther(capacity))) {
       throw new PoolFullException(size, capacity <= budget.limit, budget.inUse(), budget.limit);
     }
     return take(size, Use.OTHER);
@@ -142,23 +143,29 @@ public final class BufferPool {
     watchers.remove(watcher);
   }
 
-  /** Keeps the time. Returns true if {@link #trim()} has work, which can take milliseconds. */
+  /** Keeps the time. Returns true every few seconds, for a call of {@link #trim()}. */
   public synchronized boolean isTrimDue(long now) {
     if (now - lastRound < ROUND_NANOS) {
       return false;
     }
     lastRound = now;
-    given.collectAll(taker);
-    return slabs.age() >= IDLE_ROUNDS;
+    return true;
   }
 
-  /** Gives back the pages that have long been idle. */
+  /** Takes back lost blocks, and gives up pages that have long been idle. It can take a while. */
   public void trim() {
+    Parcel.takeBackLost();
     List<Slab> idle;
+    boolean stuck;
     synchronized (this) {
-      idle = slabs.withdraw(IDLE_ROUNDS, 0);
+      given.collectAll(taker);
+      idle = slabs.age() >= IDLE_ROUNDS ? slabs.withdraw(IDLE_ROUNDS, 0) : List.of();
+      stuck = stall.endRound();
     }
     cool(idle);
+    if (stuck) {
+      Parcel.seekLost(this);
+    }
   }
 
   /** The bytes of blocks that are in use, by a buffer or by an operation. */
@@ -199,11 +206,14 @@ public final class BufferPool {
 
   synchronized void stopCounting(long bytes, Use use) {
     budget.add(use, -bytes);
+    if (use == Use.RECEIVED && bytes >= SHORT) {
+      stall.eased();
+    }
     tellWatchers();
   }
 
   private boolean admitsReceive(long capacity) {
-    return capacity == 0 || budget.admitsReceive(capacity, capacity < SHORT);
+    return capacity == 0 || stall.note(budget.admitsReceive(capacity, capacity < SHORT));
   }
 
   private Block take(long size, Use use) {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The scopes whose memory can be kept alive for UCX. One for the process, as memory is. */
@@ -21,6 +22,10 @@ public final class MemoryOwners {
 
   public static void unregister(MemorySegment.Scope scope) {
     OWNERS.remove(scope);
+  }
+
+  static Stream<MemoryOwner> all() {
+    return OWNERS.values().stream();
   }
 
   static boolean isRegistered(MemorySegment.Scope scope) {

@@ -31,8 +31,9 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
   private @Nullable HeldFrames incoming;
   private @Nullable Block[] blocks = new Block[0];
 
-  /** Kept for a delivery that is tried again, for want of heap. */
+  // Kept for a delivery that is tried again, for want of heap.
   private @Nullable Throwable startFailure;
+  private @Nullable T handle;
 
   /** Guarded by the worker's lock. */
   private boolean withdrawn;
@@ -95,9 +96,12 @@ final class FrameListFuture<T> extends ManifestFuture<T> {
     }
     if (failure != null) {
       fail(failure);
-    } else {
-      succeed(result.of(incoming, segments, pooled));
+      return;
     }
+    if (handle == null) {
+      handle = result.of(incoming, segments, pooled);
+    }
+    succeed(handle);
   }
 
   @Override

@@ -78,6 +78,9 @@ abstract class ReceiveFuture<T extends @Nullable Object> extends OperationPromis
     private final Results.Pooled<T> result;
     private @Nullable Block block;
 
+    /** Kept for a delivery that is tried again, as a lost one would take the block with it. */
+    private @Nullable T handle;
+
     Pooled(ReceiveStarter receives, Results.Pooled<T> result) {
       super(receives);
       this.result = result;
@@ -91,7 +94,10 @@ abstract class ReceiveFuture<T extends @Nullable Object> extends OperationPromis
 
     @Override
     T result() {
-      return result.of(Objects.requireNonNull(block), size);
+      if (handle == null) {
+        handle = result.of(Objects.requireNonNull(block), size);
+      }
+      return handle;
     }
   }
 
