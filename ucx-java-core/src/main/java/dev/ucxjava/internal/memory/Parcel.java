@@ -22,10 +22,13 @@ public final class Parcel extends PhantomReference<Object> {
 
   private Parcel(Object handle, Block first, List<Block> others) {
     super(handle, LOST);
-    this.first = first;
-    this.others = others;
-    first.parcel = this;
-    Reference.reachabilityFence(handle);
+    try {
+      this.first = first;
+      this.others = others;
+      first.parcel = this;
+    } finally {
+      Reference.reachabilityFence(handle);
+    }
   }
 
   /** Watches a handle that owns one reference to the block. */
@@ -40,8 +43,11 @@ public final class Parcel extends PhantomReference<Object> {
 
   /** Leaves the blocks to their handle from now on. */
   public void open(Object handle) {
-    forget();
-    Reference.reachabilityFence(handle);
+    try {
+      forget();
+    } finally {
+      Reference.reachabilityFence(handle);
+    }
   }
 
   /** Releases the blocks whose handles the collector has found lost, in any pool. */
