@@ -21,7 +21,7 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
 
   @Override
   public final T join() {
-    if (!isDone() && !driver.drive(this, Long.MAX_VALUE)) {
+    if (!isDone() && !driver.waiters.drive(this, Long.MAX_VALUE)) {
       park(false, Long.MAX_VALUE);
     }
     return super.join();
@@ -29,7 +29,7 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
 
   @Override
   public final T get() throws InterruptedException, ExecutionException {
-    if (!isDone() && !driver.drive(this, Long.MAX_VALUE)) {
+    if (!isDone() && !driver.waiters.drive(this, Long.MAX_VALUE)) {
       park(true, Long.MAX_VALUE);
     }
     return super.get();
@@ -41,7 +41,7 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     long nanos = unit.toNanos(timeout);
     if (!isDone()) {
       long start = System.nanoTime();
-      if (!driver.drive(this, nanos)) {
+      if (!driver.waiters.drive(this, nanos)) {
         park(true, nanos - (System.nanoTime() - start));
       }
       nanos -= System.nanoTime() - start;

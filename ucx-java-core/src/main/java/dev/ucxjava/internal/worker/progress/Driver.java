@@ -4,7 +4,6 @@ import dev.ucxjava.internal.connection.Operation;
 import dev.ucxjava.internal.engine.Engine;
 import dev.ucxjava.internal.log.Log;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +21,6 @@ public final class Driver {
   /** A transfer will soon end or be answered, and earns this many times the usual spin. */
   private static final int TRANSFER_PATIENCE = 10;
 
-  private static final int MOST_SPINNERS =
-      Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-
-  private static final int YIELDS_IN_A_CROWD = 16;
-
   /** Twice what a step brings in from shared memory, so that a backlog shrinks. */
   private static final int PASSES_PER_STEP = 32;
 
@@ -35,6 +29,7 @@ public final class Driver {
   final WorkerLock lock = new WorkerLock();
   final Agenda agenda = new Agenda();
   final Watchdog watchdog = new Watchdog(this);
+  final Waiters waiters = new Waiters(this);
 
   /**
    * Counts the starts and ends of waiters' steps, and so is odd during one. It is written under the
@@ -49,14 +44,13 @@ public final class Driver {
 
   private final SettledQueue settled = new SettledQueue();
   private final Nesting callersNesting = new Nesting();
-  private final AtomicInteger spinners = new AtomicInteger();
+
   private final CompletableFuture<@Nullable Void> done = new DrivenFuture<>(this, null);
   private volatile boolean stopping;
   private boolean abandoned;
 
-  // Hints, whose races do no harm.
+  /** A hint, whose races do no harm. */
   private int passesSinceStep;
-  private int transfersAtLastPark;
 
   public Driver(Engine engine, Threading threading) {
     this.engine = engine;
@@ -194,37 +188,6 @@ public final class Driver {
     }
   }
 
-  /**
-   * Steps the engine until the future is done, and returns false if the caller should park instead;
-   * the progress thread has then taken over.
-   */
-  boolean drive(DrivenFuture<?> future, long timeoutNanos) {
-    DrivenFuture<?> root = future.root();
-    // In a crowd, the answer needs this core more than it needs further steps.
-    int turns = spinners.get() < MOST_SPINNERS ? TURNS_PER_LOOK : 1;
-    for (int turn = 0; turn < turns; turn++) {
-      turn(root);
-      if (future.isDone()) {
-        return true;
-      }
-    }
-    progress.noteWaitIfCurrent();
-    try {
-      boolean crowded = spinners.incrementAndGet() > MOST_SPINNERS;
-      if (crowded ? giveWay(future, timeoutNanos) : spin(future, timeoutNanos)) {
-        return true;
-      }
-    } finally {
-      spinners.decrementAndGet();
-    }
-    transfersAtLastPark = engine.transfersStarted();
-    progress.relieveIfCurrent();
-    if (spinners.get() == 0) {
-      progress.rouse(false, true);
-    }
-    return false;
-  }
-
   /** One step by a thread that is not the progress thread. Returns whether it did anything. */
   boolean turn(@Nullable DrivenFuture<?> root) {
     if (!lock.tryLockIfUnwanted()) {
@@ -303,50 +266,6 @@ public final class Driver {
     if (!stagesAreJoined) {
       progress.rouse(false, true);
     }
-  }
-
-  private boolean spin(DrivenFuture<?> future, long timeoutNanos) {
-    DrivenFuture<?> root = future.root();
-    long start = System.nanoTime();
-    long lastWork = start;
-    // The peer needs about as long again to take a large message in, before it can answer.
-    boolean afterTransfer = engine.transfersStarted() != transfersAtLastPark;
-    for (long now = start;
-        now - start < timeoutNanos && now - lastWork < patience(afterTransfer); ) {
-      if (Thread.currentThread().isInterrupted() || stopping) {
-        return false;
-      }
-      // The peer, or whoever holds the lock, may be waiting for this very core.
-      Thread.yield();
-      boolean worked = false;
-      for (int turn = 0; turn < TURNS_PER_LOOK; turn++) {
-        worked |= turn(root);
-        if (future.isDone()) {
-          return true;
-        }
-      }
-      now = System.nanoTime();
-      // Other people's traffic is no reason to keep this thread from parking.
-      if (worked && engine.expectsTransferToEnd()) {
-        lastWork = now;
-      }
-    }
-    return false;
-  }
-
-  /** Lets other threads run a few times, one of which may answer. That is cheaper than parking. */
-  private boolean giveWay(DrivenFuture<?> future, long timeoutNanos) {
-    long start = System.nanoTime();
-    long limit = Math.min(timeoutNanos, threading.spinNanos());
-    for (int i = 0;
-        i < YIELDS_IN_A_CROWD && !future.isDone() && System.nanoTime() - start < limit;
-        i++) {
-      Thread.yield();
-      if (!future.isDone()) {
-        turn(future.root());
-      }
-    }
-    return future.isDone();
   }
 
   private void deliverSettled(@Nullable DrivenFuture<?> root) {
