@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.ucxjava.testing.Bytes;
 import dev.ucxjava.testing.Pair;
+import dev.ucxjava.testing.Waits;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -18,6 +19,20 @@ class PairTest {
     await(pair.server.receive(1)).segment();
 
     assertLeftBehind("pooledBytesInUse=64");
+  }
+
+  @Test
+  void aBufferThatOnlyTheCollectorGaveBackIsFound() {
+    pair.client.send(1, Bytes.of("lost"));
+    await(pair.server.receive(1));
+    Waits.until(
+        "it is back",
+        () -> {
+          System.gc();
+          return pair.serverWorker.stats().pooledBytesInUse() == 0;
+        });
+
+    assertLeftBehind("lost unread: 1");
   }
 
   @Test

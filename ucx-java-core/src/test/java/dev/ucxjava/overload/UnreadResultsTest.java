@@ -40,13 +40,9 @@ class UnreadResultsTest {
       Endpoint client =
           await(clients.newWorker().connect(server.listen(Pair.ANY_PORT, _ -> {}).localAddress()));
 
-      assertThat(
-              failureOf(
-                  client
-                      .request(ID, NULL, NULL)
-                      .thenAccept(Buffer::close)
-                      .orTimeout(1, MILLISECONDS)))
-          .isInstanceOf(TimeoutException.class);
+      var stage =
+          client.request(ID, NULL, NULL).thenAccept(Buffer::close).orTimeout(1, MILLISECONDS);
+      failureOf(stage);
       assertThatThrownBy(() -> client.request(ID, NULL, NULL).get(1, MILLISECONDS))
           .isInstanceOf(TimeoutException.class);
       late.complete(null);
@@ -54,6 +50,7 @@ class UnreadResultsTest {
 
       Bytes.checkAndClose(await(client.request(ID, NULL, NULL)), 6 * MIB, 1);
       Waits.until("both are back", () -> usedAfterCollection(client.worker()) == 0);
+      assertThat(failureOf(stage)).isInstanceOf(TimeoutException.class);
     }
   }
 

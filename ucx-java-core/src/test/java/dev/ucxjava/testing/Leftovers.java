@@ -14,6 +14,15 @@ public final class Leftovers {
       throw new AssertionError(
           "left behind:\n" + describe("server", server) + describe("client", client));
     }
+    requireNoneLost(server);
+    requireNoneLost(client);
+  }
+
+  /** The collector must not have made up for a close that is missing. */
+  public static void requireNoneLost(Worker worker) {
+    if (worker.dump().contains("lost unread")) {
+      throw new AssertionError("left behind:\n" + worker.dump());
+    }
   }
 
   static boolean isIdle(Worker worker) {

@@ -11,6 +11,7 @@ import dev.ucxjava.Listener;
 import dev.ucxjava.Wire;
 import dev.ucxjava.Worker;
 import dev.ucxjava.WorkerStats;
+import dev.ucxjava.testing.Leftovers;
 import dev.ucxjava.testing.Pair;
 import dev.ucxjava.testing.Route;
 import java.lang.foreign.Arena;
@@ -106,6 +107,7 @@ final class Rig implements AutoCloseable {
       }
       theirWorker.close();
       until("the module holds nothing", () -> isEmpty(worker.worker().stats()));
+      Leftovers.requireNoneLost(worker.worker());
     }
   }
 

@@ -12,6 +12,7 @@ import dev.ucxjava.internal.connection.StepRequest;
 import dev.ucxjava.internal.lane.Network;
 import dev.ucxjava.internal.lane.Networks;
 import dev.ucxjava.internal.memory.BufferPool;
+import dev.ucxjava.internal.memory.Parcel;
 import dev.ucxjava.internal.transfer.Mailbox;
 import dev.ucxjava.internal.transfer.PoolQueue;
 import java.time.Duration;
@@ -243,6 +244,7 @@ public final class Engine {
     poolQueue.stir();
     startedBeforeLastTick = startedAtLastTick;
     startedAtLastTick = network.transfersStarted();
+    Parcel.takeBackLost();
     BufferPool pool = parts.transfers().payloads().pool();
     // The pool serves many engines, and so keeps the process's time.
     if (pool.isTrimDue(System.nanoTime())) {

@@ -46,7 +46,12 @@ final class Report {
         "messages that arrived and were not taken",
         transfers.mailbox().held(),
         this::describe);
-
+    long lost = transfers.payloads().pool().resultsLost();
+    if (lost > 0) {
+      text.append("pooled results of this context that were lost unread: ")
+          .append(lost)
+          .append('\n');
+    }
     return text.toString();
   }
 

@@ -27,9 +27,10 @@ public final class BufferPool {
   private static final int IDLE_ROUNDS = 2;
   private static final int GIVEN_LOOKED_AT = 64;
 
+  final LostAndFound lostAndFound = new LostAndFound();
+
   private final PoolBudget budget;
   private final Slabs slabs = new Slabs(this);
-  private final Stall stall = new Stall();
   private final GivenBlocks given = new GivenBlocks();
   private final Consumer<Block> taker = slabs::takeBack;
   private final List<Runnable> watchers = new ArrayList<>();
@@ -67,7 +68,7 @@ public final class BufferPool {
    */
   public synchronized Block takeWithinLimit(long size) {
     long capacity = capacityFor(size);
-    if (capacity > budget.limit || !stall.note(budget.admitsOther(capacity))) {
+    if (capacity > budget.limit || !lostAndFound.note(budget.admitsOther(capacity))) {
       throw new PoolFullException(size, capacity <= budget.limit, budget.inUse(), budget.limit);
     }
     return take(size, Use.OTHER);
@@ -143,29 +144,30 @@ public final class BufferPool {
     watchers.remove(watcher);
   }
 
-  /** Keeps the time. Returns true every few seconds, for a call of {@link #trim()}. */
+  /** Keeps the time. Returns true if {@link #trim()} has work, which can take milliseconds. */
   public synchronized boolean isTrimDue(long now) {
     if (now - lastRound < ROUND_NANOS) {
       return false;
     }
     lastRound = now;
-    return true;
+    given.collectAll(taker);
+    boolean full = lostAndFound.endRound();
+    return slabs.age() >= IDLE_ROUNDS || full;
   }
 
-  /** Takes back lost blocks, and gives up pages that have long been idle. It can take a while. */
+  /** Gives back the pages that have long been idle, and has a full pool look for lost blocks. */
   public void trim() {
-    Parcel.takeBackLost();
     List<Slab> idle;
-    boolean stuck;
     synchronized (this) {
-      given.collectAll(taker);
-      idle = slabs.age() >= IDLE_ROUNDS ? slabs.withdraw(IDLE_ROUNDS, 0) : List.of();
-      stuck = stall.endRound();
+      idle = slabs.withdraw(IDLE_ROUNDS, 0);
     }
     cool(idle);
-    if (stuck) {
-      Parcel.seekLost(this);
-    }
+    lostAndFound.search(this);
+  }
+
+  /** How many received results the collector has found lost before anybody had read them. */
+  public long resultsLost() {
+    return lostAndFound.found.get();
   }
 
   /** The bytes of blocks that are in use, by a buffer or by an operation. */
@@ -206,14 +208,11 @@ public final class BufferPool {
 
   synchronized void stopCounting(long bytes, Use use) {
     budget.add(use, -bytes);
-    if (use == Use.RECEIVED && bytes >= SHORT) {
-      stall.eased();
-    }
     tellWatchers();
   }
 
   private boolean admitsReceive(long capacity) {
-    return capacity == 0 || stall.note(budget.admitsReceive(capacity, capacity < SHORT));
+    return capacity == 0 || lostAndFound.note(budget.admitsReceive(capacity, capacity < SHORT));
   }
 
   private Block take(long size, Use use) {

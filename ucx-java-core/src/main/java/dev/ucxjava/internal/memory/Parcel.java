@@ -1,6 +1,5 @@
 package dev.ucxjava.internal.memory;
 
-import dev.ucxjava.internal.log.Log;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -15,10 +14,14 @@ import org.jspecify.annotations.Nullable;
 public final class Parcel extends PhantomReference<Object> {
   private static final ReferenceQueue<Object> LOST = new ReferenceQueue<>();
 
+  /** About a millisecond's work. */
+  private static final int MOST_AT_ONCE = 16_384;
+
   /** Null once it has been opened or taken back. */
   private @Nullable Block first;
 
   private List<Block> others;
+  private boolean seen;
 
   private Parcel(Object handle, Block first, List<Block> others) {
     super(handle, LOST);
@@ -50,40 +53,41 @@ public final class Parcel extends PhantomReference<Object> {
     }
   }
 
-  /** Releases the blocks whose handles the collector has found lost, in any pool. */
-  static void takeBackLost() {
-    for (Reference<?> lost = LOST.poll(); lost != null; lost = LOST.poll()) {
-      ((Parcel) lost).takeBack();
+  /** Releases some of the blocks, of any pool, whose handles the collector has found lost. */
+  public static void takeBackLost() {
+    for (int i = 0; i < MOST_AT_ONCE && LOST.poll() instanceof Parcel lost; i++) {
+      lost.takeBack();
     }
   }
 
-  /**
-   * Runs the collector if that may relieve a full pool. A handle is a few bytes of heap, so it
-   * might not run by itself for hours.
-   */
+  /** Whether it is an unopened one of that pool's, and was so when this was last asked. */
   @SuppressWarnings("ReferenceEquality")
-  static void seekLost(BufferPool pool) {
-    List<Parcel> unopened =
-        MemoryOwners.all()
-            .map(owner -> owner instanceof Block b && b.home.pool() == pool ? b.parcel : null)
-            .filter(parcel -> parcel != null && parcel.first != null)
-            .toList();
-    if (unopened.isEmpty()) {
-      return;
+  boolean isSeenAgain(BufferPool pool) {
+    Block block = first;
+    if (block == null || block.home.pool() != pool) {
+      return false;
     }
-    System.gc();
-    unopened.stream().filter(parcel -> parcel.refersTo(null)).forEach(Parcel::takeBack);
-    Log.warn(
-        "The pool is full and holds messages that nobody has read, so the library has run the garbage"
-            + " collector to find lost ones. A timeout on a derived stage loses them: put it on the"
-            + " future that the library returned");
+    boolean again = seen;
+    seen = true;
+    return again;
   }
 
-  private synchronized void takeBack() {
-    if (first != null) {
-      first.release();
-      others.forEach(Block::release);
-      forget();
+  long bytes() {
+    Block block = first;
+    return block == null ? 0 : block.capacity() + others.stream().mapToLong(Block::capacity).sum();
+  }
+
+  /** For one whose handle is lost. It does nothing if that had been opened, or a second time. */
+  synchronized void takeBack() {
+    Block block = first;
+    List<Block> rest = others;
+    forget();
+    if (block != null) {
+      block.home.pool().lostAndFound.found.incrementAndGet();
+      block.release();
+      for (Block other : rest) {
+        other.release();
+      }
     }
   }
 

@@ -11,12 +11,15 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
   /** The worker that completes it. */
   protected final Driver driver;
 
-  /** The future that this stage derives from, whose continuations a waiter may run. */
-  private final @Nullable DrivenFuture<?> root;
+  /**
+   * What a future has in common with its stages, if it has any. A reference to the future itself
+   * would let a stage that has timed out keep a pooled result from the collector.
+   */
+  private @Nullable Object family;
 
-  DrivenFuture(Driver driver, @Nullable DrivenFuture<?> root) {
+  DrivenFuture(Driver driver, @Nullable Object family) {
     this.driver = driver;
-    this.root = root;
+    this.family = family;
   }
 
   @Override
@@ -56,7 +59,11 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     } else {
       driver.continuationAttached();
     }
-    return new DrivenFuture<>(driver, root());
+    // If two threads race here, the progress thread runs what a waiter could have run.
+    if (family == null) {
+      family = new Object();
+    }
+    return new DrivenFuture<>(driver, family);
   }
 
   @Override
@@ -69,8 +76,9 @@ class DrivenFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     throw obtrusion();
   }
 
-  final DrivenFuture<?> root() {
-    return root == null ? this : root;
+  /** Whoever waits for one of a family may run the continuations of all. */
+  final Object family() {
+    return family == null ? this : family;
   }
 
   /** Waits in a way of the subclass's own; what is left of the wait falls to the JDK's. */

@@ -189,7 +189,7 @@ public final class Driver {
   }
 
   /** One step by a thread that is not the progress thread. Returns whether it did anything. */
-  boolean turn(@Nullable DrivenFuture<?> root) {
+  boolean turn(@Nullable Object family) {
     if (!lock.tryLockIfUnwanted()) {
       Thread.onSpinWait();
       return false;
@@ -200,7 +200,7 @@ public final class Driver {
     try {
       callerSteps++;
       worked = engine.step();
-      promise = nextSettled(root);
+      promise = nextSettled(family);
       more = promise != null && !settled.isEmpty();
     } finally {
       callerSteps++;
@@ -212,22 +212,22 @@ public final class Driver {
     }
     promise.deliverOrRetry();
     if (more) {
-      deliverSettled(root);
+      deliverSettled(family);
     }
     return true;
   }
 
   /**
-   * The next promise that a thread waiting for {@code root} may deliver; those that it may not go
-   * to the agenda. Called under the lock.
+   * The next promise that a thread waiting for one of that family may deliver; those that it may
+   * not go to the agenda. Called under the lock.
    */
   @SuppressWarnings("ReferenceEquality")
-  @Nullable Promise<?> nextSettled(@Nullable DrivenFuture<?> root) {
+  @Nullable Promise<?> nextSettled(@Nullable Object family) {
     for (Promise<?> promise = settled.peek(); promise != null; promise = settled.peek()) {
       if (!promise.runsUserCode()) {
         return settled.poll();
       }
-      stagesAreJoined = promise == root && threading.completionExecutor() == null;
+      stagesAreJoined = promise.family() == family && threading.completionExecutor() == null;
       if (stagesAreJoined) {
         return settled.poll();
       }
@@ -268,13 +268,13 @@ public final class Driver {
     }
   }
 
-  private void deliverSettled(@Nullable DrivenFuture<?> root) {
+  private void deliverSettled(@Nullable Object family) {
     boolean more = true;
     while (more) {
       Promise<?> promise;
       lock.lock();
       try {
-        promise = nextSettled(root);
+        promise = nextSettled(family);
         more = !settled.isEmpty();
       } finally {
         unlock(false, agenda.hasWork());

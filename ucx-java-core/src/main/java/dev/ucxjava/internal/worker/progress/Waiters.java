@@ -48,9 +48,9 @@ final class Waiters {
   }
 
   private boolean glance(DrivenFuture<?> future) {
-    DrivenFuture<?> root = future.root();
+    Object family = future.family();
     for (int turn = 0; turn < Driver.TURNS_PER_LOOK; turn++) {
-      driver.turn(root);
+      driver.turn(family);
       if (future.isDone()) {
         return true;
       }
@@ -66,13 +66,13 @@ final class Waiters {
             : Math.min(SWITCH_NANOS, driver.threading.spinNanos());
     long start = System.nanoTime();
     do {
-      driver.turn(future.root());
+      driver.turn(future.family());
     } while (!future.isDone() && System.nanoTime() - start < limit);
     return future.isDone();
   }
 
   private boolean spin(DrivenFuture<?> future, long timeoutNanos) {
-    DrivenFuture<?> root = future.root();
+    Object family = future.family();
     long start = System.nanoTime();
     long lastWork = start;
     // The peer needs about as long again to take a large message in, before it can answer.
@@ -86,7 +86,7 @@ final class Waiters {
       Thread.yield();
       boolean worked = false;
       for (int turn = 0; turn < Driver.TURNS_PER_LOOK; turn++) {
-        worked |= driver.turn(root);
+        worked |= driver.turn(family);
         if (future.isDone()) {
           return true;
         }
@@ -109,7 +109,7 @@ final class Waiters {
         i++) {
       Thread.yield();
       if (!future.isDone()) {
-        driver.turn(future.root());
+        driver.turn(future.family());
       }
     }
     return future.isDone();
