@@ -13,11 +13,15 @@ final class Samples {
   private static final long LONGEST_WARM_UP = TimeUnit.SECONDS.toNanos(20);
   private static final long QUIET_COMPILER_MILLIS = 20;
 
+  /** A compilation is counted only once it ends, and the other side's are not seen at all. */
+  private static final int QUIET_PERIODS = 4;
+
   private final long[] nanos = new long[4 << 20];
   private final long start = System.nanoTime();
   private long last = start;
   private long periodStart = start;
   private long compilerMillis = compilerMillis();
+  private int quietPeriods;
   private boolean warm;
   private int count;
 
@@ -32,11 +36,12 @@ final class Samples {
     if (periodOver) {
       long before = compilerMillis;
       compilerMillis = compilerMillis();
-      boolean quiet = compilerMillis - before < QUIET_COMPILER_MILLIS;
-      if (warm && (quiet || now - start > LONGEST_WARM_UP)) {
+      quietPeriods = compilerMillis - before < QUIET_COMPILER_MILLIS ? quietPeriods + 1 : 0;
+      boolean atRest = quietPeriods >= QUIET_PERIODS || now - start > LONGEST_WARM_UP;
+      if (warm && atRest) {
         return false;
       }
-      warm = quiet || now - start > LONGEST_WARM_UP;
+      warm = atRest;
       count = 0;
       periodStart = now;
     }
