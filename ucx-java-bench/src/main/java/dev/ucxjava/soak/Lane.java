@@ -134,8 +134,8 @@ final class Lane implements AutoCloseable {
   }
 
   private void signal(String name) {
-    try (Child kill =
-        Child.start(new ProcessBuilder("sh", "-c", "kill -s " + name + " " + peer.pid()))) {
+    var command = new ProcessBuilder("sh", "-c", "kill -s " + name + " " + peer.pid());
+    try (Child kill = Child.start(command.redirectError(ProcessBuilder.Redirect.INHERIT))) {
       kill.awaitSuccess(SoakCommand.LIMIT);
     }
   }
