@@ -267,6 +267,9 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
   }
 
   private final class HostAsDevice implements DeviceCopier {
+    private final long pieceSize =
+        world.isLarge ? world.dice.among(20_000, 256 << 10) : world.dice.among(64, 700, 256 << 10);
+
     @Override
     public boolean isOnDevice(Transfer transfer) {
       return transfer.isOnDevice();
@@ -281,6 +284,11 @@ final class SimulatedNetwork implements ManagedNetwork, Networks {
     public boolean copy(long from, long to, long size) {
       NativeMemory.copy(from, to, size);
       return true;
+    }
+
+    @Override
+    public long pieceSize() {
+      return pieceSize;
     }
 
     @Override

@@ -21,6 +21,9 @@ public interface DeviceCopier {
 
   boolean copy(long from, long to, long size);
 
+  /** The most bytes that one {@link #startStaging} should copy. */
+  long pieceSize();
+
   /** Pinned memory, or null if there is none to spare. */
   @Nullable HostBuffer takeHostBuffer(long size);
 

@@ -16,11 +16,6 @@ import org.jspecify.annotations.Nullable;
  * device fills or empties one while the pipe is busy with the other.
  */
 final class DeviceWindow {
-  private static final long SMALL_HALF = 256 << 10;
-
-  /** Also for ranges, as a kernel may have to wait for its turn on the device. */
-  private static final long LARGE_HALF = 2 << 20;
-
   private final DeviceCopier devices;
   private final RangeTable table;
   private final RangeCopy.Side onDevice;
@@ -47,7 +42,7 @@ final class DeviceWindow {
     this.position = table.offset(0, Column.PACKED);
     this.end = position + size;
     boolean scattered = table.count() > 1;
-    this.half = scattered || size > 4 * LARGE_HALF ? LARGE_HALF : SMALL_HALF;
+    this.half = devices.pieceSize();
     long room = Math.min(size, 2 * half);
     HostBuffer pinned = devices.takeHostBuffer(room);
     this.host = pinned != null ? pinned : pageable(pool.take(room));

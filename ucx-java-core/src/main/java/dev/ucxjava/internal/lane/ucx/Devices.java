@@ -30,6 +30,9 @@ final class Devices implements DeviceCopier {
 
   private static final boolean HAS_GPU = HostAddresses.mayHaveGpu();
 
+  /** Smaller pieces lose more in calls to the driver than they gain by overlapping. */
+  private static final long PIECE_SIZE = 2 << 20;
+
   private static final List<String> PROTOCOL_KEYS =
       List.of("RNDV_SCHEME", "RNDV_THRESH", "CUDA_IPC_ENABLE_GET_ZCOPY");
 
@@ -123,6 +126,11 @@ final class Devices implements DeviceCopier {
   /** As {@link #copy}, with a status for a result. */
   int copyForStatus(long source, long target, long size) {
     return (copy(source, target, size) ? UcxStatus.OK : UcxStatus.INVALID_ADDRESS).code();
+  }
+
+  @Override
+  public long pieceSize() {
+    return PIECE_SIZE;
   }
 
   @Override

@@ -214,6 +214,11 @@ class FramedLaneTest {
     }
 
     @Override
+    public long pieceSize() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
     public HostBuffer takeHostBuffer(long size) {
       return null;
     }
