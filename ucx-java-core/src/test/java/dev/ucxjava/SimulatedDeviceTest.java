@@ -30,8 +30,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -72,6 +74,9 @@ class SimulatedDeviceTest {
 
   /** A service only in the child, as a process has one for good. */
   public static final class Copier implements Accelerator {
+    private static final AtomicInteger LENT = new AtomicInteger();
+    private static final AtomicInteger MOST_LENT = new AtomicInteger();
+
     @Override
     public Map<String, String> prepare(Path ucxFolder, UnaryOperator<String> setting) {
       return Map.of();
@@ -82,7 +87,14 @@ class SimulatedDeviceTest {
 
     @Override
     public HostBuffer takeHostBuffer(long size) {
-      return null;
+      MOST_LENT.accumulateAndGet(LENT.incrementAndGet(), Math::max);
+      Arena arena = Arena.ofShared();
+      return new HostBuffer(
+          arena.allocate(size).address(),
+          () -> {
+            arena.close();
+            LENT.decrementAndGet();
+          });
     }
 
     @Override
@@ -186,6 +198,7 @@ class SimulatedDeviceTest {
       try (Pair pair = new Pair(route.builder().remoteMemory(true).build(), builder -> builder)) {
         unsupported.set(pair.context.core.payloads(), Set.of());
         regions(pair, new Device());
+        transfersThatWaitHoldNoPinnedMemory(pair, new Device());
         System.out.println(route);
       }
     }
@@ -222,6 +235,27 @@ class SimulatedDeviceTest {
             .hasMessageContaining("no atomics on GPU memory");
       }
     }
+  }
+
+  private static void transfersThatWaitHoldNoPinnedMemory(Pair pair, Device device) {
+    long size = 5 << 20;
+    MemorySegment source = device.allocate(size, 4);
+    MemorySegment target = device.allocate(size, 0);
+    Copier.MOST_LENT.set(0);
+    try (Region region = pair.serverWorker.registerRegion(device.allocate(size, 0));
+        RemoteRegion remote = await(pair.client.attach(region.key()))) {
+      manyAtOnce(() -> remote.put(0, source));
+      await(remote.flush());
+      manyAtOnce(() -> remote.get(0, target));
+    }
+    Bytes.check(Device.peek(target), size, 4);
+    manyAtOnce(
+        () -> CompletableFuture.allOf(pair.server.receive(1, target), pair.client.send(1, source)));
+    assertThat(Copier.MOST_LENT).hasValueBetween(1, 4);
+  }
+
+  private static void manyAtOnce(Supplier<CompletableFuture<?>> start) {
+    Stream.generate(start).limit(32).toList().forEach(future -> await(future));
   }
 
   private static void stream(Pair pair, Device device) {

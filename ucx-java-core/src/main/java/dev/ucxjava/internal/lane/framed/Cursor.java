@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 final class Cursor {
   private final DeviceCopier devices;
   private final BufferPool pool;
+
+  /** In a window, it counts from the start of the present half. */
   private long address;
+
   private long length;
 
   /** The bytes after this span. */
@@ -34,7 +37,7 @@ final class Cursor {
   }
 
   long address() {
-    return address;
+    return window == null ? address : window.address() + address;
   }
 
   /** The size of the present span, which is 0 only at the end. */
@@ -93,7 +96,7 @@ final class Cursor {
   boolean put(long source, long size) {
     for (long done = 0; done < size; ) {
       long count = Math.min(length, size - done);
-      NativeMemory.copy(source + done, address, count);
+      NativeMemory.copy(source + done, address(), count);
       done += count;
       if (!advance(count)) {
         return false;
@@ -130,7 +133,7 @@ final class Cursor {
   }
 
   private boolean follow(DeviceWindow moved) {
-    address = moved.address();
+    address = 0;
     length = moved.length();
     return true;
   }

@@ -13,18 +13,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Host memory that slides over a transfer's bytes on a device. It has two halves, so that the
- * device fills or empties one while the pipe is busy with the other.
+ * device fills or empties one while the pipe is busy with the other. It takes the memory at first
+ * use: many receives may wait for their bytes at once, and UCX may bring those without it.
  */
 final class DeviceWindow {
   private final DeviceCopier devices;
+  private final BufferPool pool;
   private final RangeTable table;
   private final RangeCopy.Side onDevice;
   private final boolean writes;
   private final long half;
   private final long end;
-  private final HostBuffer host;
-  private final int kernelDevice;
   private final @Nullable DeviceCopy[] copies = new DeviceCopy[2];
+  private @Nullable HostBuffer host;
+  private int kernelDevice = Accelerator.NO_DEVICE;
 
   /** The half that the pipe has, and the packed offset of its first byte. */
   private int turn;
@@ -35,23 +37,18 @@ final class DeviceWindow {
     Transfer.Spans spans = transfer.spans;
     long size = transfer.size();
     this.devices = devices;
+    this.pool = pool;
     this.writes = writes;
     this.table = spans == null ? RangeTable.of(0, size) : spans.table();
     this.onDevice =
         new RangeCopy.Side(transfer.address(), spans == null ? Column.LOCAL : spans.column());
     this.position = table.offset(0, Column.PACKED);
     this.end = position + size;
-    boolean scattered = table.count() > 1;
     this.half = devices.pieceSize();
-    long room = Math.min(size, 2 * half);
-    HostBuffer pinned = devices.takeHostBuffer(room);
-    this.host = pinned != null ? pinned : pageable(pool.take(room));
-    this.kernelDevice =
-        pinned != null && scattered ? devices.deviceOf(transfer.address()) : Accelerator.NO_DEVICE;
   }
 
   long address() {
-    return host.address() + turn * half;
+    return host().address() + turn * half;
   }
 
   /** How many bytes are at the {@link #address()}, or belong there; 0 at the end. */
@@ -79,12 +76,28 @@ final class DeviceWindow {
   void close() {
     var _ = finish(0);
     var _ = finish(1);
-    host.giveBack().run();
+    if (host != null) {
+      host.giveBack().run();
+    }
+  }
+
+  private HostBuffer host() {
+    if (host == null) {
+      long room = Math.min(end - position, 2 * half);
+      host = devices.takeHostBuffer(room);
+      if (host == null) {
+        Block pageable = pool.take(room);
+        host = new HostBuffer(pageable.address(), pageable::release);
+      } else if (table.count() > 1) {
+        kernelDevice = devices.deviceOf(onDevice.base());
+      }
+    }
+    return host;
   }
 
   private void start(int which, long begin) {
     if (begin < end) {
-      var onHost = new RangeCopy.Side(host.address() + which * half - begin, Column.PACKED);
+      var onHost = new RangeCopy.Side(host().address() + which * half - begin, Column.PACKED);
       var copy =
           new RangeCopy(
               table,
@@ -100,9 +113,5 @@ final class DeviceWindow {
     DeviceCopy copy = copies[which];
     copies[which] = null;
     return copy == null || copy.finish();
-  }
-
-  private static HostBuffer pageable(Block block) {
-    return new HostBuffer(block.address(), block::release);
   }
 }

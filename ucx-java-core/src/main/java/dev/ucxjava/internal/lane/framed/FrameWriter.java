@@ -189,10 +189,15 @@ final class FrameWriter implements Gathering {
   }
 
   private int send(Outgoing frame, Transfer body) {
-    frame.cursor = framing.open(body, false);
-    if (frame.cursor == null) {
-      end(frame, LaneStatus.OK);
-      return UcxStatus.INVALID_ADDRESS.code();
+    // A cursor on a device holds host memory, so a large body in a queue waits for its own.
+    if (state != State.BLOCKED
+        || body.size() < framing.smallestOffer
+        || !framing.devices.isProvided()) {
+      frame.cursor = framing.open(body, false);
+      if (frame.cursor == null) {
+        end(frame, LaneStatus.OK);
+        return UcxStatus.INVALID_ADDRESS.code();
+      }
     }
     frame.bodyLeft = body.size();
     return post(frame, body);
@@ -388,20 +393,20 @@ final class FrameWriter implements Gathering {
     } else if (FrameType.of(frame.word) == FrameType.BROUGHT) {
       broughtTaken++;
     }
+    if (frame.cursor == null && frame.bodyLeft > 0) {
+      frame.cursor = framing.open(Objects.requireNonNull(frame.transfer), false);
+      if (frame.cursor == null) {
+        breakOff();
+      }
+    }
     return frame;
   }
 
-  private void beginPiece(Outgoing answer) {
-    if (answer.cursor == null) {
-      answer.cursor = framing.open(Objects.requireNonNull(answer.transfer), false);
-    }
+  private static void beginPiece(Outgoing answer) {
     answer.bodyLeft = Math.min(answer.laterPieces, PIECE_SIZE);
     answer.laterPieces -= answer.bodyLeft;
     answer.word = FrameType.PIECE.word(0, answer.bodyLeft);
     answer.headLeft = FrameType.HEAD_SIZE;
-    if (answer.cursor == null) {
-      breakOff();
-    }
   }
 
   private void passBody(Outgoing frame, long count) {
