@@ -50,9 +50,7 @@ class AbortTest {
       var address = server.listen(Pair.ANY_PORT, AbortTest::mirrorTags).localAddress();
       Endpoint healthy = await(bystander.connect(address));
       await(Peer.echo(healthy)).close();
-      // The pool keeps its first segment.
-      context.allocate(LARGEST).close();
-      long segments = Processes.sharedSegments(Processes.SELF);
+      long segments = Processes.sharedSegments();
 
       String[] arguments = {
         route.name(),
@@ -68,7 +66,7 @@ class AbortTest {
         assertThat(client.awaitSuccess()).contains("nothing left");
       }
 
-      Waits.until("its segments go", () -> Processes.sharedSegments(Processes.SELF) <= segments);
+      Waits.until("its segments go", () -> Processes.sharedSegments() <= segments);
       await(region.closeAsync());
       await(healthy.closeAsync());
       Leftovers.requireNone(PATIENCE, server, bystander);

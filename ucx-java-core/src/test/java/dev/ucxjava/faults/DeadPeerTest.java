@@ -78,9 +78,7 @@ class DeadPeerTest {
     Random random = Rounds.random();
     try (var server = new Server(route)) {
       Endpoint bystander = server.connectBystander();
-      // The pool keeps its first segment.
-      server.context.allocate(LARGE).close();
-      long segments = Processes.sharedSegments(Processes.SELF);
+      long segments = Processes.sharedSegments();
       int descriptors = Processes.descriptors(Processes.SELF);
       for (int round = 0; round < Rounds.of("kills", 3); round++) {
         int size = List.of(200_000, LARGE, 64).get(round % 3);
@@ -95,11 +93,9 @@ class DeadPeerTest {
         await(Peer.echo(bystander)).close();
       }
       assertThat(server.worker.stats().endpoints()).isOne();
-      Waits.until(
-          "nothing of the dead is left",
-          () ->
-              Processes.sharedSegments(Processes.SELF) <= segments
-                  && Processes.descriptors(Processes.SELF) <= descriptors);
+      Waits.until("segments are detached", () -> Processes.sharedSegments() <= segments);
+      Waits.until("descriptors close", () -> Processes.descriptors(Processes.SELF) <= descriptors);
+      Waits.until("the pool is empty", () -> server.worker.stats().pooledBytesInUse() == 0);
     }
   }
 

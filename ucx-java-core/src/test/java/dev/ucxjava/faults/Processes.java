@@ -1,5 +1,6 @@
 package dev.ucxjava.faults;
 
+import dev.ucxjava.internal.memory.SharedPages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -30,10 +31,16 @@ final class Processes {
     return list(pid, "fd").size();
   }
 
-  static long sharedSegments(long pid) {
-    return read(Path.of("/proc/" + pid + "/maps"))
+  /**
+   * Those that this process has attached, apart from its pools' own. These stay for good, and when
+   * another is added depends on when the collector frees what earlier tests had.
+   */
+  static long sharedSegments() {
+    return read(Path.of("/proc/self/maps"))
         .lines()
         .filter(line -> line.contains("/SYSV") || line.contains("ucx_shm"))
+        .mapToLong(line -> Long.parseLong(line, 0, line.indexOf('-'), 16))
+        .filter(address -> SharedPages.segmentOf(address, 1) == null)
         .count();
   }
 

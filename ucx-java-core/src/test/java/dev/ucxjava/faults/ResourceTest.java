@@ -39,12 +39,13 @@ class ResourceTest {
       Peer.serveEchoes(pair.serverWorker);
       cycle(pair, 4);
       int descriptors = Processes.descriptors(SELF);
-      long segments = Processes.sharedSegments(SELF);
+      long segments = Processes.sharedSegments();
 
       cycle(pair, Rounds.of("cycles", 60));
 
       Waits.until("descriptors are closed", () -> Processes.descriptors(SELF) <= descriptors);
-      Waits.until("segments are detached", () -> Processes.sharedSegments(SELF) <= segments);
+      Waits.until("segments are detached", () -> Processes.sharedSegments() <= segments);
+      Waits.until("the pool is empty", () -> pair.serverWorker.stats().pooledBytesInUse() == 0);
     }
   }
 
