@@ -1,6 +1,7 @@
 package dev.ucxjava.internal.simulation;
 
 import dev.ucxjava.Delivery;
+import dev.ucxjava.EndpointClosedException;
 import dev.ucxjava.MessageRejectedException;
 import dev.ucxjava.MessageTooLargeException;
 import dev.ucxjava.internal.connection.Operation;
@@ -161,6 +162,10 @@ final class MessageWork implements Workload {
     if (reply.failure() != null) {
       if (sent.replied) {
         end.lose(name);
+      }
+      if (reply.isClaim() && reply.failure() instanceof EndpointClosedException) {
+        // A claim does not wait for its request to go, but retracts it as a cancellation does.
+        sent.cancelledCorrelation = reply.tag();
       }
       return;
     }

@@ -30,9 +30,10 @@ final class Returns<T> {
     }
   }
 
-  /** The model has put it back at its place. */
+  /** The model has put it back at its place, or its sender has retracted it. */
   void forget(T message) {
     matched.values().remove(message);
+    due.remove(message);
   }
 
   Set<T> due() {

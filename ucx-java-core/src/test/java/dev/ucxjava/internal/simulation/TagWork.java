@@ -101,14 +101,13 @@ final class TagWork implements Workload {
   }
 
   private void send(Sent sent) {
-    List<Sent> queue = end.peer.tags.incoming;
-    queue.add(sent);
+    end.peer.tags.incoming.add(sent);
     Sender sender = end.node.transfers.sender();
     boolean synchronous = world.dice.oneIn(8);
     try (Space data = Space.holding(world, Space.Shape.SCATTERED, sent.payload)) {
       Call call = new Call(end, synchronous ? "synchronous send" : "send", sent, "from", data);
       MemoryOwner memory = data.forSending();
-      call.ifUnsent(() -> queue.remove(sent))
+      call.ifUnsent(() -> end.peer.tags.forget(sent))
           .then(
               done -> {
                 if (done.failure() == null) {
@@ -127,6 +126,12 @@ final class TagWork implements Workload {
                       memory)
                   : sender.tagged(end.connection, sent.tag, data.segment(), 0, data.size, memory));
     }
+  }
+
+  /** A retraction also reaches a message that a withdrawn receive has given back. */
+  private void forget(Sent sent) {
+    incoming.remove(sent);
+    returns.forget(sent);
   }
 
   private void receive(Receive receive) {
