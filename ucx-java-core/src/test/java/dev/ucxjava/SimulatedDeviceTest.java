@@ -77,6 +77,9 @@ class SimulatedDeviceTest {
     private static final AtomicInteger LENT = new AtomicInteger();
     private static final AtomicInteger MOST_LENT = new AtomicInteger();
 
+    /** Without any, the bytes go through the pool's memory. */
+    private static volatile boolean hasPinnedMemory;
+
     @Override
     public Map<String, String> prepare(Path ucxFolder, UnaryOperator<String> setting) {
       return Map.of();
@@ -87,6 +90,9 @@ class SimulatedDeviceTest {
 
     @Override
     public HostBuffer takeHostBuffer(long size) {
+      if (!hasPinnedMemory) {
+        return null;
+      }
       MOST_LENT.accumulateAndGet(LENT.incrementAndGet(), Math::max);
       Arena arena = Arena.ofShared();
       return new HostBuffer(
@@ -242,6 +248,7 @@ class SimulatedDeviceTest {
     MemorySegment source = device.allocate(size, 4);
     MemorySegment target = device.allocate(size, 0);
     Copier.MOST_LENT.set(0);
+    Copier.hasPinnedMemory = true;
     try (Region region = pair.serverWorker.registerRegion(device.allocate(size, 0));
         RemoteRegion remote = await(pair.client.attach(region.key()))) {
       manyAtOnce(() -> remote.put(0, source));
@@ -252,6 +259,7 @@ class SimulatedDeviceTest {
     manyAtOnce(
         () -> CompletableFuture.allOf(pair.server.receive(1, target), pair.client.send(1, source)));
     assertThat(Copier.MOST_LENT).hasValueBetween(1, 4);
+    Copier.hasPinnedMemory = false;
   }
 
   private static void manyAtOnce(Supplier<CompletableFuture<?>> start) {
